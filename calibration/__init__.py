@@ -1,0 +1,1 @@
+"""Calibration sets, ranges and layer sensitivity for int8."""

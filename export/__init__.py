@@ -1,0 +1,1 @@
+"""Export to each target, with parity checks and benchmarks."""

@@ -1,0 +1,1 @@
+"""The relighting networks in PyTorch, and their checkpoints."""
