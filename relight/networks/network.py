@@ -18,7 +18,7 @@ from relight.networks.lighting import (
 from relight.networks.trunks import TRUNKS
 
 MAX_GAIN = 4.0
-_MAX_NORMALISED_INPUT = 4.0  # In face levels. Bounds white clothes beside dark skin for int8.
+MAX_NORMALISED_INPUT = 4.0  # In face levels. Bounds white clothes beside dark skin for int8.
 _DIMMEST_FACE = 0.02
 
 
@@ -90,7 +90,7 @@ class RelightNetwork(nn.Module):
 
     def encode(self, image: Tensor) -> Encoding:
         level = face_level(image)
-        exposed = (image * (1 / level)).clamp(max=_MAX_NORMALISED_INPUT)
+        exposed = (image * (1 / level)).clamp(max=MAX_NORMALISED_INPUT)
         features = torch.cat([exposed, luminance(exposed)], 1)
         skips = []
         for stage, skip in zip(self.encoder, self.skips, strict=True):

@@ -1,0 +1,1 @@
+"""Training: recipes, batches mixed from the light stage, losses and the loop."""

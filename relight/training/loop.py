@@ -1,0 +1,130 @@
+"""The training loop."""
+
+import math
+import time
+from dataclasses import dataclass
+from pathlib import Path
+
+import numpy as np
+import torch
+from accelerate import Accelerator
+from accelerate.utils import broadcast_object_list
+from rich.progress import Progress
+
+from relight.errors import RecipeError
+from relight.networks.checkpoint import load_checkpoint
+from relight.networks.network import RelightNetwork
+from relight.stage.dataset import Dataset
+from relight.training.batches import mix_batch
+from relight.training.losses import Objective
+from relight.training.monitor import Monitor
+from relight.training.optimisers import build_optimisers, learning_rate, start_near_identity
+from relight.training.pool import People
+from relight.training.recipe import Recipe
+from relight.training.run_folder import Clock, RunState
+
+_LOG_EVERY = 25
+_VALIDATION_GIGABYTES = 1.0
+
+
+@dataclass(frozen=True)
+class Machine:
+    """How a run uses its hardware. These may change when it resumes."""
+
+    bf16: bool = False
+    compile: bool = False
+    gigabytes: float = 8.0
+    save_seconds: float = 120.0
+
+
+def _starting_network(recipe: Recipe, start_from: str | None) -> RelightNetwork:
+    torch.manual_seed(recipe.seed)
+    network = RelightNetwork(recipe.network)
+    if start_from is None:
+        start_near_identity(network)
+        return network
+    trained = load_checkpoint(start_from)
+    if trained.config.model_copy(update={"size": recipe.network.size}) != recipe.network:
+        raise RecipeError(f"{start_from} is not the network that the recipe describes")
+    network.load_state_dict(trained.state_dict())
+    return network
+
+
+class Trainer:
+    def __init__(
+        self, recipe: Recipe, data: Path, folder: Path, machine: Machine, start_from: str | None
+    ) -> None:
+        self.recipe, self.machine = recipe, machine
+        self.accelerator = Accelerator(mixed_precision="bf16" if machine.bf16 else "no")
+        device, crop = self.accelerator.device, recipe.network.size
+        torch.backends.cudnn.benchmark = True
+        dataset = Dataset.open(data)
+        if recipe.schedule.lights_per_portrait > dataset.settings.lights:
+            raise RecipeError(f"lights_per_portrait is more than the lights that {data} has")
+
+        network = _starting_network(recipe, start_from)
+        self.objective = Objective(network, recipe.losses).to(device, memory_format=torch.channels_last)
+        self.state = RunState(
+            folder, recipe, network, build_optimisers(network, recipe.schedule), Clock()
+        )
+        self.state.resume()
+        if machine.compile:
+            self.objective.compile_terms()
+        self.prepared = self.accelerator.prepare(self.objective)
+        self.people = People(dataset, "train", crop, machine.gigabytes, device)
+        self.monitor = None
+        if self.accelerator.is_main_process:
+            unseen = People(dataset, "validation", crop, _VALIDATION_GIGABYTES, device)
+            self.monitor = Monitor(folder, recipe, unseen, self.state.clock.step)
+
+    def step(self, rate: float) -> torch.Tensor:
+        self.people.refresh()
+        keys = [self.recipe.seed, self.state.clock.step, self.accelerator.process_index]
+        seed = int(np.random.SeedSequence(keys).generate_state(1)[0])
+        loss = self.prepared(mix_batch(self.people, self.recipe, seed))
+        self.accelerator.backward(loss)
+        for optimiser in self.state.optimisers:
+            for group in optimiser.param_groups:
+                group["lr"] = rate
+            optimiser.step()
+            optimiser.zero_grad()
+        self.state.clock.step += 1
+        return loss.detach()
+
+    def checkpoint(self, display: Progress) -> None:
+        if self.monitor is None:
+            return
+        clock = self.state.clock
+        loss = self.monitor.validate(self.objective, clock.step)
+        if not math.isfinite(loss):
+            raise RecipeError(f"the loss is not finite at step {clock.step}: lower learning_rate")
+        self.state.save()
+        display.print(
+            f"step {clock.step}, {clock.seconds / 60:.1f} min, {len(self.people)} people in "
+            f"memory, validation loss {loss:.4f}"
+        )
+
+    def run(self) -> None:
+        clock, saved_at, last_tick = self.state.clock, time.monotonic(), None
+        with self.people, Progress(disable=self.monitor is None) as display:
+            bar = display.add_task("Training", total=1)
+            # Every process follows the first one's clock, so that they stop together.
+            while (progress := broadcast_object_list([clock.progress(self.recipe)])[0]) < 1:
+                rate = learning_rate(self.recipe.schedule, progress)
+                loss = self.step(rate)
+                now = time.monotonic()
+                clock.seconds += now - (last_tick or now)  # The first step may be compiling.
+                last_tick = now
+                display.update(bar, completed=progress)
+                if self.monitor and clock.step % _LOG_EVERY == 1:
+                    self.monitor.curves.add_scalar("train/total", loss.item(), clock.step)
+                    self.monitor.curves.add_scalar("train/learning_rate", rate, clock.step)
+                    display.update(bar, description=f"Step {clock.step}, loss {loss.item():.4f}")
+                if now - saved_at > self.machine.save_seconds:
+                    self.checkpoint(display)
+                    saved_at = time.monotonic()
+            display.update(bar, completed=1)
+            self.checkpoint(display)
+        if self.monitor:
+            self.monitor.curves.close()
+        self.accelerator.end_training()

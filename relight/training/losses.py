@@ -1,0 +1,115 @@
+"""Stage 1's losses, and ours that keep the maps honest."""
+
+import torch
+import torch.nn.functional as F
+from torch import Tensor, nn
+
+from relight.networks.lighting import light_code
+from relight.networks.network import Encoding, Maps, RelightNetwork, apply_maps
+from relight.training.batches import Batch
+from relight.training.perceptual import VggFeatures
+from relight.training.recipe import LossWeights
+
+_PATCHES_ACROSS = 7  # The paper's 128-pixel patches, overlapping by half, in 512 pixels.
+_TYPICAL_FACE = 0.6
+
+
+def dssim(first: Tensor, second: Tensor) -> Tensor:
+    """(N, 1, S/4 - 1, S/4 - 1), on 8x8 windows every four pixels."""
+
+    def mean(values: Tensor) -> Tensor:
+        return F.avg_pool2d(F.avg_pool2d(values, 4), 2, 1)
+
+    product, squares = mean(first) * mean(second), mean(first) ** 2 + mean(second) ** 2
+    covariance, variances = mean(first * second) - product, mean(first**2 + second**2) - squares
+    similarity = (2 * product + 0.01**2) / (squares + 0.01**2)
+    similarity = similarity * (2 * covariance + 0.03**2) / (variances + 0.03**2)
+    return (1 - similarity.mean(1, keepdim=True)) / 2
+
+
+def _sum_over_patches(errors: Tensor, weight: Tensor) -> Tensor:
+    """The sum of each patch's own weighted mean, so a patch of hair counts like one of cheek."""
+    half_patch = max(1, round(errors.shape[2] / (_PATCHES_ACROSS + 1)))
+    total, cover = (
+        F.avg_pool2d(F.avg_pool2d(values, half_patch, ceil_mode=True), 2, 1)
+        for values in (errors * weight, weight)
+    )
+    return (total / (cover + 0.05)).sum((1, 2, 3)).mean()
+
+
+def _steps(values: Tensor) -> Tensor:
+    """(N, 1, H - 1, W - 1): the size of the step to the right, plus that of the step down."""
+    corner = values[..., :-1, :-1]
+    steps = (values[..., :-1, 1:] - corner).abs() + (values[..., 1:, :-1] - corner).abs()
+    return steps.mean(1, keepdim=True)
+
+
+def _edge_error(difference: Tensor, weight: Tensor) -> Tensor:
+    """Errors in slope at three scales: a blurred shadow edge costs more than its pixels do."""
+    total = difference.new_zeros(())
+    for _ in range(3):
+        difference, weight = F.avg_pool2d(difference, 2), F.avg_pool2d(weight, 2)
+        total = total + (_steps(difference) * weight[..., :-1, :-1]).mean() / weight.mean()
+    return total / 3
+
+
+def relight_batch(network: RelightNetwork, batch: Batch) -> tuple[Maps, Tensor]:
+    """Maps and relit pictures, with portraits and lights flattened into the first axis."""
+    lights = batch.lights.shape[1]
+    crop = (batch.photo * batch.mask).contiguous(memory_format=torch.channels_last)
+    encoding = Encoding(*(part.repeat_interleave(lights, 0) for part in network.encode(crop)))
+    maps = network.shade(encoding, batch.lights.flatten(0, 1))
+    # As in the photo pipeline, the maps act on the unmasked photo.
+    return maps, apply_maps(batch.photo.repeat_interleave(lights, 0), maps)
+
+
+class Objective(nn.Module):
+    """The network and its losses as one module, for Accelerate to wrap."""
+
+    def __init__(self, network: RelightNetwork, weights: LossWeights) -> None:
+        super().__init__()
+        self.network, self.weights = network, weights
+        self.vgg = VggFeatures.pretrained() if weights.vgg else None
+        self._terms = self.terms
+
+    def compile_terms(self) -> None:
+        self._terms = torch.compile(self.terms, mode="reduce-overhead", dynamic=False)
+
+    def forward(self, batch: Batch) -> Tensor:
+        return self._terms(batch)["total"]
+
+    def terms(self, batch: Batch) -> dict[str, Tensor]:
+        maps, relit = relight_batch(self.network, batch)
+        lights = batch.lights.shape[1]
+        weight = batch.weight.repeat_interleave(lights, 0)
+        exposure = _TYPICAL_FACE / batch.brightness.repeat_interleave(lights, 0)
+        difference = (relit - batch.targets.flatten(0, 1)) * exposure * (weight > 0)
+        target = batch.targets.flatten(0, 1) * exposure
+        relit = target + difference
+
+        knee = self.weights.smooth_l1_knee
+        pixel = F.smooth_l1_loss(relit, target, reduction="none", beta=knee).mean(1, keepdim=True)
+        structure, window_weight = dssim(relit, target), F.avg_pool2d(F.avg_pool2d(weight, 4), 2, 1)
+        code = light_code(batch.lights.flatten(0, 1))
+        lighting = self.network.lighting
+        map_weight, map_exposure = F.avg_pool2d(weight, 2), F.avg_pool2d(exposure, 2)
+        gain_colour = (maps.gain - maps.gain.mean(1, keepdim=True)).abs()
+        outside = (map_weight < 0.1)[..., :-1, :-1]
+        terms = {
+            "global_smooth_l1": (pixel * weight).mean() / weight.mean(),
+            "global_dssim": (structure * window_weight).mean() / window_weight.mean(),
+            "local_smooth_l1": _sum_over_patches(pixel, weight),
+            "local_dssim": _sum_over_patches(structure, window_weight),
+            "light": F.mse_loss(lighting.reconstruct(lighting.embed(code)).float(), code),
+            "edges": _edge_error(difference, weight),
+            # Only the gain carries a large photo's detail, so it should do most of the work.
+            "offset": (maps.offset.abs() * map_exposure * (map_weight + 0.1)).mean()
+            / weight.mean(),
+            "gain_colour": (gain_colour * (map_weight + 0.1)).mean() / weight.mean(),
+            # Where a real mask is too generous, the maps should simply carry on.
+            "flat_outside": (_steps(maps.gain) * outside).mean(),
+        }
+        if self.vgg:
+            terms["vgg"] = F.mse_loss(self.vgg(relit).float(), self.vgg(target).float())
+        weighted = [getattr(self.weights, name) * term for name, term in terms.items()]
+        return terms | {"total": torch.stack(weighted).sum()}

@@ -1,0 +1,85 @@
+"""A recipe: one TOML file that says how a network is trained (docs/training.md)."""
+
+import tomllib
+from pathlib import Path
+from typing import Literal
+
+from pydantic import BaseModel, ConfigDict, Field, ValidationError
+
+from relight.errors import RecipeError
+from relight.networks.config import NetworkConfig
+
+FORMAT_VERSION = 1
+_SHIPPED = Path(__file__).with_name("recipes")
+
+
+class _Section(BaseModel):
+    model_config = ConfigDict(frozen=True, extra="forbid", allow_inf_nan=False)
+
+
+class Schedule(_Section):
+    steps: int = Field(gt=0)
+    minutes: float | None = Field(None, gt=0)
+    """If set, the schedule is squeezed to end by then."""
+    batch: int = Field(gt=1)
+    """Portraits in each step, on each process."""
+    lights_per_portrait: int = Field(gt=0)
+    """They share one pass through the encoder."""
+    optimiser: Literal["adam", "muon"]
+    learning_rate: float = Field(gt=0)
+    weight_decay: float = Field(ge=0)
+    decay: Literal["linear", "epochs"]
+    """`linear` warms up, then falls to zero. `epochs` is the paper's 25 falls of 10%."""
+
+
+class Augmentation(_Section):
+    jitter_levels: int = Field(20, ge=0)
+    """The paper's brightness, colour and luminance jitter, out of 255."""
+    jitter_contrast: float = Field(0.2, ge=0, lt=1)
+    camera_faults: bool = True
+
+
+class LossWeights(_Section):
+    """The paper's terms come first, and default to its lambdas."""
+
+    global_smooth_l1: float = Field(1, ge=0)
+    global_dssim: float = Field(10, ge=0)
+    local_smooth_l1: float = Field(10, ge=0)
+    local_dssim: float = Field(100, ge=0)
+    light: float = Field(1, ge=0)
+    vgg: float = Field(1, ge=0)
+    smooth_l1_knee: float = Field(1, gt=0)
+    edges: float = Field(0, ge=0)
+    offset: float = Field(0, ge=0)
+    gain_colour: float = Field(0, ge=0)
+    flat_outside: float = Field(0, ge=0)
+
+
+class Recipe(_Section):
+    format_version: int = Field(FORMAT_VERSION, ge=1, le=FORMAT_VERSION)
+    seed: int = Field(0, ge=0)
+    network: NetworkConfig
+    schedule: Schedule
+    augmentation: Augmentation = Augmentation()
+    losses: LossWeights = LossWeights()
+
+
+def shipped_recipes() -> list[str]:
+    return sorted(path.stem for path in _SHIPPED.glob("*.toml"))
+
+
+def load_recipe(name: str, **schedule: float | None) -> Recipe:
+    """A shipped recipe or a file, with the schedule's values replaced by those given."""
+    path = _SHIPPED / f"{name}.toml" if name in shipped_recipes() else Path(name)
+    if not path.is_file():
+        raise RecipeError(f"{name} is neither a file nor one of: {', '.join(shipped_recipes())}")
+    try:
+        table = tomllib.loads(path.read_text("utf-8-sig"))
+        written = Recipe.model_validate(table).schedule.model_dump()
+        given = {key: value for key, value in schedule.items() if value is not None}
+        return Recipe.model_validate(table | {"schedule": written | given})
+    except (tomllib.TOMLDecodeError, UnicodeDecodeError) as error:
+        raise RecipeError(f"{path} is not TOML in UTF-8: {error}") from error
+    except ValidationError as error:
+        faults = (f"{'.'.join(map(str, fault['loc']))}: {fault['msg']}" for fault in error.errors())
+        raise RecipeError(f"{path}: {'; '.join(faults)}") from error
