@@ -1,0 +1,113 @@
+"""The tuned network as one fx graph, which calibration reads and every exporter starts from."""
+
+import copy
+import operator
+from collections.abc import Callable, Sequence
+from typing import Any, cast
+
+import torch
+from torch import Tensor, fx, nn
+
+from calibration.tuned import TunedNetwork
+from relight.networks.network import RelightNetwork, apply_maps
+
+Visitor = Callable[[fx.Node, Tensor], Tensor]
+"""Sees each tensor as it is computed, and returns the one to go on with."""
+
+_ACTIVATIONS = (nn.functional.relu, nn.functional.relu6)
+
+
+class _EveryOutput(TunedNetwork):
+    def forward(self, image: Tensor, light: Tensor) -> dict[str, Tensor]:  # type: ignore[override]
+        encoding = self.encode(image)
+        maps = self.shade(encoding, light)
+        return {**encoding._asdict(), **maps._asdict(), "relit": apply_maps(image, maps)}
+
+
+def trace(network: RelightNetwork, size: int) -> fx.GraphModule:
+    """From an image and a light to the encoding, the maps and the relit crop, by name."""
+    graph = fx.symbolic_trace(_EveryOutput(network, size))
+    for node in graph.graph.nodes:
+        if isinstance(module_of(node), nn.Identity):
+            node.replace_all_uses_with(node.args[0])
+    graph.graph.eliminate_dead_code()
+    graph.recompile()
+    return graph.eval()
+
+
+def extract(graph: fx.GraphModule, inputs: Sequence[str], outputs: Sequence[str]) -> fx.GraphModule:
+    """The part of a traced network between some of its named tensors."""
+    named = {node.name: node for node in graph.graph.find_nodes(op="placeholder")}
+    named |= cast(dict[str, fx.Node], graph.graph.output_node().args[0])
+    part = fx.Graph()
+    copies = {named[name]: part.placeholder(name) for name in inputs}
+    needed, pending = set(), [named[name] for name in outputs]
+    while pending:
+        node = pending.pop()
+        if node not in needed and node not in copies:
+            needed.add(node)
+            pending += node.all_input_nodes
+    for node in graph.graph.nodes:
+        if node in needed:
+            copies[node] = part.node_copy(node, copies.__getitem__)
+    part.output(tuple(copies[named[name]] for name in outputs))
+    return fx.GraphModule(graph, part).eval()
+
+
+def clone(graph: fx.GraphModule) -> fx.GraphModule:
+    """A copy with the same node names."""
+    copied = copy.deepcopy(graph)
+    for node, original in zip(copied.graph.nodes, graph.graph.nodes, strict=True):
+        node.name = original.name
+    return copied
+
+
+def module_of(node: fx.Node) -> nn.Module | None:
+    if node.op != "call_module" or node.graph.owning_module is None:
+        return None
+    return node.graph.owning_module.get_submodule(str(node.target))
+
+
+def after_activation(node: fx.Node) -> fx.Node:
+    """The ReLU that backends fuse into `node`, or else the node itself."""
+    user, *others = node.users
+    fuses = user.target in _ACTIVATIONS or isinstance(module_of(user), nn.ReLU)
+    return user if fuses and not others else node
+
+
+def multiply_adds(node: fx.Node, shapes: dict[str, torch.Size]) -> int:
+    module = module_of(node)
+    if isinstance(module, nn.Conv2d | nn.Linear):
+        return shapes[node.name].numel() * module.weight[0].numel()
+    if node.target in (operator.matmul, nn.functional.linear):
+        return shapes[node.name].numel() * shapes[node.all_input_nodes[0].name][-1]
+    return 0
+
+
+class _Visiting(fx.Interpreter):
+    def __init__(self, graph: fx.GraphModule, visitor: Visitor) -> None:
+        super().__init__(graph)
+        self._visitor = visitor
+
+    def run_node(self, node: fx.Node) -> Any:
+        value = super().run_node(node)
+        return self._visitor(node, value) if isinstance(value, Tensor) else value
+
+
+def visit(graph: fx.GraphModule, visitor: Visitor, *inputs: Tensor) -> dict[str, Tensor]:
+    return _Visiting(graph, visitor).run(*inputs)
+
+
+def example_inputs(size: int) -> tuple[Tensor, Tensor]:
+    return torch.full((1, 3, size, size), 0.5), torch.tensor([[0.0, 1.0, 0.0, 1.0]])
+
+
+def tensor_shapes(graph: fx.GraphModule, size: int) -> dict[str, torch.Size]:
+    shapes = {}
+
+    def record(node: fx.Node, value: Tensor) -> Tensor:
+        shapes[node.name] = value.shape
+        return value
+
+    visit(graph, record, *example_inputs(size))
+    return shapes

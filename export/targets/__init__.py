@@ -1,0 +1,1 @@
+"""One module for each target. `export.targets.table` says what each must provide."""

@@ -1,0 +1,38 @@
+"""A checkpoint's weights with everything that inference can precompute folded in. No torch."""
+
+from collections.abc import Mapping
+
+import numpy as np
+
+from relight.contract import LUMA
+from runtimes.runner import Array, Tensors
+
+_STEM = "encoder.0.0.weight"
+_NORM_EPSILON = 1e-5
+_NORM_ENTRIES = ("weight", "bias", "running_mean", "running_var")
+
+
+def fold_weights(state: Mapping[str, Array]) -> Tensors:
+    """The state of `TunedNetwork(network)`, from the state of `network`."""
+    weights = {
+        name: array.astype(np.float32)
+        for name, array in state.items()
+        if not name.endswith("num_batches_tracked")
+    }
+    for name in state:
+        if name.endswith(".1.running_var"):
+            _fold_batch_norm(weights, name.removesuffix(".1.running_var"))
+        elif name.endswith(".temperature"):
+            channels = len(state[name.replace(".temperature", ".output.bias")])
+            weights[name] = weights[name].repeat(channels // len(state[name]))[:, None]
+    # The stem's fourth channel is luminance, a fixed mix of the other three.
+    stem = weights[_STEM]
+    weights[_STEM] = stem[:, :3] + stem[:, 3:] * np.array(LUMA, np.float32)[:, None, None]
+    return weights
+
+
+def _fold_batch_norm(weights: Tensors, block: str) -> None:
+    scale, shift, mean, variance = (weights.pop(f"{block}.1.{entry}") for entry in _NORM_ENTRIES)
+    scale = scale / np.sqrt(variance + _NORM_EPSILON)
+    weights[f"{block}.0.weight"] *= scale[:, None, None, None]
+    weights[f"{block}.0.bias"] = shift - mean * scale
