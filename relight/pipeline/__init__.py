@@ -1,0 +1,1 @@
+"""From a picture to its subject, through the network, and back to the picture."""
