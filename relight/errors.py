@@ -17,3 +17,19 @@ class DatasetError(RelightError):
 
 class RecipeError(RelightError):
     pass
+
+
+class NoFaceError(RelightError):
+    pass
+
+
+class ImageError(RelightError, ValueError):
+    """An array, photo or video cannot be read, relit or written as it is."""
+
+
+class LightError(RelightError, ValueError):
+    """A light, a preset's name or a lights file is not valid."""
+
+
+class OutputError(RelightError):
+    """Writing there would lose a file."""

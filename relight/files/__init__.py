@@ -1,0 +1,1 @@
+"""Photos, lights files and folders on disk."""

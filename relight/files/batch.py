@@ -1,0 +1,94 @@
+"""Relights files one after another. One that fails is reported, and the rest go on."""
+
+import errno
+import sys
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import contextmanager
+from dataclasses import dataclass
+from functools import partial
+
+import numpy as np
+
+from relight.errors import ImageError
+from relight.files.encoding import write_photo
+from relight.files.jobs import Guard, Job
+from relight.files.photo import read_photo
+from relight.light import Lighting
+from relight.pipeline.relighter import Relighter
+from runtimes.errors import UserError
+from runtimes.extras import needs_extra
+
+OnProgress = Callable[[float], None]
+
+
+@dataclass(frozen=True)
+class Batch:
+    relighter: Relighter
+    lighting: Lighting
+    guard: Guard
+    mask: np.ndarray | None = None
+    keep_location: bool = False
+
+    def run(self, jobs: Sequence[Job]) -> int:
+        """Returns how many failed."""
+        finished = 0
+        with _progress_bar(jobs) as show:
+            for index, job in enumerate(jobs):
+                show(index, 0)
+                try:
+                    self._relight(job, partial(show, index))
+                    finished += 1
+                except (UserError, OSError, MemoryError) as error:
+                    print(f"error: {_explain(job, error)}", file=sys.stderr)
+                    if getattr(error, "errno", None) == errno.ENOSPC:
+                        break
+        return len(jobs) - finished
+
+    def _relight(self, job: Job, on_progress: OnProgress) -> None:
+        self.guard.check(job.target)
+        if not job.is_video:
+            photo = read_photo(job.source, keep_location=self.keep_location)
+            relit = self.relighter.relight(photo.editable, self.lighting, mask=self.mask)
+            write_photo(photo.edited(relit), job.target)
+            return
+        if self.mask is not None:
+            raise ImageError("--mask is for photos, and this is a video")
+        with needs_extra("video"):
+            from relight.video.transcode import relight_video
+        relight_video(
+            self.relighter,
+            job.source,
+            job.target,
+            self.lighting,
+            keep_location=self.keep_location,
+            on_progress=on_progress,
+        )
+
+
+def _explain(job: Job, error: Exception) -> str:
+    if isinstance(error, MemoryError):
+        return f"{job.source}: there is not enough memory for it"
+    if isinstance(error, OSError) and error.strerror:
+        reading = str(error.filename) == str(job.source)
+        return f"{job.source}: {'' if reading else f'cannot write {job.target}: '}{error.strerror}"
+    return f"{job.source}: {error}"
+
+
+@contextmanager
+def _progress_bar(jobs: Sequence[Job]) -> Iterator[Callable[[int, float], None]]:
+    """One photo is done before a bar could load."""
+    if not sys.stderr.isatty() or (len(jobs) == 1 and not jobs[0].is_video):
+        yield lambda index, fraction: None
+        return
+    from rich.console import Console
+    from rich.progress import BarColumn, Progress, TextColumn, TimeRemainingColumn
+
+    columns = BarColumn(), TimeRemainingColumn(), TextColumn("{task.description}", markup=False)
+    with Progress(*columns, console=Console(stderr=True, soft_wrap=True), transient=True) as bar:
+        task = bar.add_task("", total=len(jobs))
+
+        def show(index: int, fraction: float) -> None:
+            label = f"{index + 1}/{len(jobs)} {jobs[index].source.name}"
+            bar.update(task, completed=index + fraction, description=label)
+
+        yield show

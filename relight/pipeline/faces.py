@@ -1,0 +1,143 @@
+"""Finds faces of any size, by scanning with one BlazeFace model and checking with the other."""
+
+import math
+from collections.abc import Iterable, Iterator
+from typing import NamedTuple
+
+import numpy as np
+
+from relight.contract import CROP_PER_FACE
+from relight.pipeline.geometry import Grid, Pyramid, Window
+from relight.pipeline.models import MediaPipeModel
+
+_CANDIDATE_SCORE = 0.4
+_CONFIRMED_SCORE = 0.6
+_SAME_FACE_OVERLAP = 0.4
+_CLOSE_UP = 0.5  # A face's side over the picture's shorter one.
+_ZOOMS_ALWAYS_SCANNED = 2
+_ZOOMS = (1, 2, 4, 8)
+_TILE_OVERLAP = 0.15
+
+
+class Face(NamedTuple):
+    """The detector's square box, from about the brows to the chin."""
+
+    x: float
+    y: float
+    side: float
+    score: float = 1.0
+
+    def around(self, sides: float) -> Window:
+        return Window.square(self.x, self.y, self.side * sides)
+
+    @property
+    def crop(self) -> Window:
+        return self.around(CROP_PER_FACE)
+
+    def overlaps(self, other: "Face") -> bool:
+        shared = self.around(1).within(other.around(1)).area
+        return shared > _SAME_FACE_OVERLAP * min(self.side, other.side) ** 2
+
+
+def distinct(faces: Iterable[Face]) -> list[Face]:
+    """The surest of each group of overlapping faces."""
+    kept: list[Face] = []
+    for face in sorted(faces, key=lambda face: -face.score):
+        if not any(map(face.overlaps, kept)):
+            kept.append(face)
+    return kept
+
+
+class _BlazeFace:
+    def __init__(self, name: str, size: int, anchors_by_cells: dict[int, int], view: float) -> None:
+        """`view` is how many face sides the model likes to see."""
+        self._view = view
+        self._model = MediaPipeModel(name)
+        self.size = size
+        self._anchors = np.concatenate(
+            [
+                np.repeat((np.indices((cells, cells))[::-1].reshape(2, -1).T + 0.5) / cells, n, 0)
+                for cells, n in anchors_by_cells.items()
+            ]
+        )
+
+    def detect(self, photo: Pyramid, window: Window) -> list[Face]:
+        boxes, logits = self._model.run(photo.sample(Grid(window, self.size, self.size)) * 2 - 1)
+        scores = 1 / (1 + np.exp(-np.clip(logits[:, 0], -30, 30)))
+        found = np.flatnonzero((scores > _CANDIDATE_SCORE) & (boxes[:, 2] > 1))
+        centres = (self._anchors[found] + boxes[found, :2] / self.size) * window.width + window[:2]
+        sides = boxes[found, 2] / self.size * window.width
+        votes = [Face(*row) for row in np.column_stack([centres, sides, scores[found]]).tolist()]
+        return [_average(best, votes) for best in distinct(votes)]
+
+    def look_again(self, photo: Pyramid, face: Face) -> Face | None:
+        """Centred on a face, the box depends little on how the picture was framed."""
+        seen = self.detect(photo, face.around(self._view))
+        return next((s for s in seen if s.overlaps(face) and 0.5 < s.side / face.side < 2), None)
+
+
+def _average(best: Face, votes: list[Face]) -> Face:
+    """Weights fall to zero at the threshold, so a vote that comes or goes moves nothing."""
+    agreeing = np.array([vote for vote in votes if vote.overlaps(best)])
+    x, y, side, _ = np.average(agreeing, 0, agreeing[:, 3] - _CANDIDATE_SCORE + 1e-6).tolist()
+    return Face(x, y, side, best.score)
+
+
+def tiles(photo: Window, zoom: int) -> Iterator[Window]:
+    """Overlapping squares that cover the photo. At zoom 1 there is one."""
+    side = max(photo.width, photo.height) / zoom
+
+    def centres(length: float) -> list[float]:
+        if length <= side:
+            return [length / 2]
+        count = math.ceil((length - side) / (side * (1 - _TILE_OVERLAP))) + 1
+        return np.linspace(side / 2, length - side / 2, count).tolist()
+
+    return (Window.square(x, y, side) for y in centres(photo.height) for x in centres(photo.width))
+
+
+class FaceFinder:
+    def __init__(self) -> None:
+        self._far = _BlazeFace("face_detection_full_range_sparse", 192, {48: 1}, view=5)
+        self._near = _BlazeFace("face_detection_short_range", 128, {16: 2, 8: 6}, view=2.5)
+
+    def find(self, photo: Pyramid) -> list[Face]:
+        """Every face, largest first. The finest scans run only while nothing has been found."""
+        faces: list[Face] = []
+        for zoom in _ZOOMS:
+            longest = max(photo.window.width, photo.window.height)
+            too_fine = zoom > 1 and longest / zoom < self._far.size / 2
+            if too_fine or (faces and zoom > _ZOOMS_ALWAYS_SCANNED):
+                break
+            for tile in tiles(photo.window, zoom):
+                faces += self.scan(photo, tile, faces)
+            if zoom == 1:
+                faces += self.scan_close_up(photo, faces)
+        return sorted(faces, key=lambda face: -face.side)
+
+    def scan(self, photo: Pyramid, tile: Window, known: list[Face]) -> list[Face]:
+        """The new faces in one square. Either model alone takes some tie knots for faces."""
+        found = []
+        for candidate in _unknown(self._far.detect(photo, tile), known):
+            near = self._near.look_again(photo, candidate)
+            far = near and self._far.look_again(photo, near)
+            if near and far and (near.score + far.score) / 2 > _CONFIRMED_SCORE:
+                found.append(near)
+        return _unknown(found, known)
+
+    def scan_close_up(self, photo: Pyramid, known: list[Face]) -> list[Face]:
+        """Both models miss a face that fills the picture, unless it has room around it."""
+        _, _, width, height = photo.window
+        padded = Window.square(width / 2, height / 2, 1.6 * max(width, height))
+        seen = _unknown(self._near.detect(photo, padded), known)
+        large = (face for face in seen if face.side > _CLOSE_UP * min(width, height))
+        return _unknown(filter(None, (self.follow(photo, face) for face in large)), known)
+
+    def follow(self, photo: Pyramid, face: Face) -> Face | None:
+        """Where a face is now, if either model is sure of it."""
+        sightings = (model.look_again(photo, face) for model in (self._near, self._far))
+        return next((seen for seen in sightings if seen and seen.score > _CONFIRMED_SCORE), None)
+
+
+def _unknown(faces: Iterable[Face], known: list[Face]) -> list[Face]:
+    return [face for face in distinct(faces) if not any(map(face.overlaps, known))]
