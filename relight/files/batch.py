@@ -69,7 +69,7 @@ def _explain(job: Job, error: Exception) -> str:
     if isinstance(error, MemoryError):
         return f"{job.source}: there is not enough memory for it"
     if isinstance(error, OSError) and error.strerror:
-        reading = str(error.filename) == str(job.source)
+        reading = str(error.filename) == str(job.source) and error.errno != errno.EEXIST
         return f"{job.source}: {'' if reading else f'cannot write {job.target}: '}{error.strerror}"
     return f"{job.source}: {error}"
 

@@ -88,10 +88,7 @@ def read_mask(path: Path) -> np.ndarray:
 def decode_photo(data: bytes, *, keep_location: bool = False) -> Photo:
     with _explained(), _open(data) as image:
         check_size(*image.size)
-        if image.format in ("PNG", "WEBP", "AVIF") and getattr(image, "is_animated", False):
-            raise ImageError("it is an animation: convert it to MP4 to relight it as a video")
-        if image.mode in ("I", "F"):
-            raise ImageError("it has signed or 32-bit samples: save it with 8 or 16 bits")
+        _check_kind(image, len(data))
         exif = capture_data(image.getexif(), keep_location=keep_location)
         profile = _profile(image)
         if image.mode == "CMYK" and profile:
@@ -141,6 +138,20 @@ def _open(data: bytes) -> Image.Image:
     return Image.open(io.BytesIO(data), formats=("AVIF", "HEIF"))
 
 
+def _check_kind(image: Image.Image, length: int) -> None:
+    if image.format in ("PNG", "WEBP", "AVIF") and getattr(image, "is_animated", False):
+        raise ImageError("it is an animation: convert it to MP4 to relight it as a video")
+    if image.mode in ("I", "F"):
+        raise ImageError("it has signed or 32-bit samples: save it with 8 or 16 bits")
+    if image.format == "TIFF":  # libtiff would print its own complaint as well.
+        tags = image.getexif()
+        if (
+            np.max(np.add(tags.get(Base.StripOffsets, 0), tags.get(Base.StripByteCounts, 0)))
+            > length
+        ):
+            raise ImageError("the photo is damaged: it is cut short")
+
+
 def _profile(image: Image.Image) -> Profile | None:
     numbered = image.info.get("nclx_profile") or {}
     if numbered.get("transfer_characteristics") in _HDR_TRANSFERS:
@@ -177,10 +188,15 @@ def _deep_channels(image: Image.Image, data: bytes) -> np.ndarray:
         channels = np.array(pillow_heif.open_heif(io.BytesIO(data), convert_hdr_to_8bit=False))
         return channels if channels.ndim == 3 else cv2.cvtColor(channels, cv2.COLOR_GRAY2RGB)
     orientation = image.getexif().get(Base.Orientation, 1)
+    by_plane = (
+        image.format == "TIFF"
+        and image.getexif().get(Base.PlanarConfiguration) == 2
+        and image.mode not in _GREY_MODES
+    )
     image.load()  # It reports damage in an exception, where OpenCV prints to the terminal.
     stored = cv2.imdecode(np.frombuffer(data, np.uint8), cv2.IMREAD_UNCHANGED)
-    if stored is None:
-        raise ImageError("its 16-bit layout cannot be read: save it as RGB")
+    if stored is None or by_plane:
+        raise ImageError("its 16-bit layout cannot be read: save it as interleaved RGB")
     if image.format == "PNG":  # OpenCV turns only TIFFs upright.
         mirror, turns = _UPRIGHT.get(orientation, (False, 0))
         stored = np.rot90(stored[:, ::-1] if mirror else stored, turns)

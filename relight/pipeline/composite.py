@@ -12,44 +12,48 @@ _DEPTHS = {np.dtype(np.uint8): cv2.CV_8U, np.dtype(np.uint16): cv2.CV_16U}
 
 
 def composite(
-    image: np.ndarray,
-    canvas: Grid,
-    change: Maps,
-    support: np.ndarray,
-    mask: np.ndarray | None = None,
+    image: np.ndarray, canvas: Grid, maps: Maps, support: np.ndarray, mask: np.ndarray | None = None
 ) -> np.ndarray:
-    """image + (image * gain + offset) * mask. `change` must be zero wherever `support` is."""
+    """image * gain + offset, within `mask`. The maps are the identity where `support` is 0."""
     result = image.copy()
+    white = np.iinfo(image.dtype).max
     factor = round(canvas.pitch[0])
     left, top = round(canvas.window.left), round(canvas.window.top)
-    # One more pixel on every side, for the bilinear taps and for what halving an odd size drops.
-    gain, offset, support = (
-        cv2.copyMakeBorder(raster, 1, 2, 1, 2, cv2.BORDER_REPLICATE)
-        for raster in (change.gain + 1, change.offset * np.iinfo(image.dtype).max, support)
-    )
-    spare_rows = image.shape[0] - top < (canvas.rows + 1) * factor
-    spare_columns = image.shape[1] - left < (canvas.columns + 1) * factor
-    rows, columns = canvas.rows + spare_rows, canvas.columns + spare_columns
-    step = max(_STRIP_PIXELS // (columns * factor**2), 8)
-    for row in range(0, rows, step):
-        stop = min(row + step, rows)
-        touched = np.flatnonzero(support[row : stop + 2].any(0))
-        if not touched.size:
+    reach = cv2.dilate((support > 0).view(np.uint8), np.ones((3, 3), np.uint8))
+    step = max(_STRIP_PIXELS // (canvas.columns * factor**2), 8)
+    for row in range(0, canvas.rows, step):
+        first, _, count, _ = cv2.boundingRect(reach[row : row + step])
+        if not count:
             continue
-        first, last = max(touched[0] - 2, 0), min(touched[-1] + 1, columns)
-        index = np.s_[
-            top + row * factor : top + stop * factor, left + first * factor : left + last * factor
-        ]
-        strip = result[index]
-        if not strip.size:
-            continue
-        inner = np.s_[factor : factor + strip.shape[0], factor : factor + strip.shape[1]]
-        scale, relit = (
-            cv2.resize(raster[row : stop + 2, first : last + 2], None, fx=factor, fy=factor)[inner]
-            for raster in (gain, offset)
-        )
-        cv2.accumulateProduct(strip.astype(np.float32), scale, relit)
+        down = _Span(row, row + step, canvas.rows, factor, top, image.shape[0])
+        across = _Span(first, first + count, canvas.columns, factor, left, image.shape[1])
+        gain = _enlarged(maps.gain[down.cells, across.cells], down, across, factor)
+        offset = _enlarged(maps.offset[down.cells, across.cells] * white, down, across, factor)
+        strip = result[down.pixels, across.pixels]
         if mask is not None:
-            relit = strip + (relit - strip) * tripled(to_unit(mask[index]))
-        cv2.add(relit, (0, 0, 0, 0), strip, dtype=_DEPTHS[image.dtype])
+            weight = tripled(to_unit(mask[down.pixels, across.pixels]))
+            gain, offset = 1 + (gain - 1) * weight, offset * weight
+        cv2.add(strip * gain, offset, strip, dtype=_DEPTHS[image.dtype])
     return result
+
+
+class _Span:
+    """Some of the canvas's cells along one axis, and the photo's pixels under them."""
+
+    def __init__(
+        self, start: int, stop: int, cells: int, factor: int, origin: int, pixels: int
+    ) -> None:
+        stop = min(stop, cells)
+        self.cells = slice(max(start - 1, 0), stop + 1)  # With neighbours, for the bilinear taps.
+        remainder = pixels - origin - stop * factor
+        self.spare = remainder if remainder < factor else 0  # What halving an odd size dropped.
+        length = (stop - start) * factor + self.spare
+        self.pixels = slice(origin + start * factor, origin + start * factor + length)
+        skip = (start - self.cells.start) * factor
+        self.inner = slice(skip, skip + length)
+
+
+def _enlarged(cells: np.ndarray, down: _Span, across: _Span, factor: int) -> np.ndarray:
+    if down.spare or across.spare:
+        cells = cv2.copyMakeBorder(cells, 0, 1, 0, 1, cv2.BORDER_REPLICATE)
+    return cv2.resize(cells, None, fx=factor, fy=factor)[down.inner, across.inner]

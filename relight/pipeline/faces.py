@@ -12,10 +12,11 @@ from relight.pipeline.models import MediaPipeModel
 
 _CANDIDATE_SCORE = 0.4
 _CONFIRMED_SCORE = 0.6
+_STRICTER_PER_ZOOM = 0.012  # Finer scans have more tiles, and so more chances to be wrong.
 _SAME_FACE_OVERLAP = 0.4
 _CLOSE_UP = 0.5  # A face's side over the picture's shorter one.
-_ZOOMS_ALWAYS_SCANNED = 2
-_ZOOMS = (1, 2, 4, 8)
+_ZOOMS = (1, 1.8, 3.5, 7)  # 2, 4 and 8 tiles along the longer side.
+GROUP_ZOOM = _ZOOMS[1]
 _TILE_OVERLAP = 0.15
 
 
@@ -35,8 +36,10 @@ class Face(NamedTuple):
         return self.around(CROP_PER_FACE)
 
     def overlaps(self, other: "Face") -> bool:
-        shared = self.around(1).within(other.around(1)).area
-        return shared > _SAME_FACE_OVERLAP * min(self.side, other.side) ** 2
+        smaller, reach = min(self.side, other.side), (self.side + other.side) / 2
+        across = min(reach - abs(self.x - other.x), smaller)
+        down = min(reach - abs(self.y - other.y), smaller)
+        return across > 0 and across * down > _SAME_FACE_OVERLAP * smaller**2
 
 
 def distinct(faces: Iterable[Face]) -> list[Face]:
@@ -83,7 +86,7 @@ def _average(best: Face, votes: list[Face]) -> Face:
     return Face(x, y, side, best.score)
 
 
-def tiles(photo: Window, zoom: int) -> Iterator[Window]:
+def tiles(photo: Window, zoom: float) -> Iterator[Window]:
     """Overlapping squares that cover the photo. At zoom 1 there is one."""
     side = max(photo.width, photo.height) / zoom
 
@@ -107,7 +110,7 @@ class FaceFinder:
         for zoom in _ZOOMS:
             longest = max(photo.window.width, photo.window.height)
             too_fine = zoom > 1 and longest / zoom < self._far.size / 2
-            if too_fine or (faces and zoom > _ZOOMS_ALWAYS_SCANNED):
+            if too_fine or (faces and zoom > GROUP_ZOOM):
                 break
             for tile in tiles(photo.window, zoom):
                 faces += self.scan(photo, tile, faces)
@@ -117,11 +120,12 @@ class FaceFinder:
 
     def scan(self, photo: Pyramid, tile: Window, known: list[Face]) -> list[Face]:
         """The new faces in one square. Either model alone takes some tie knots for faces."""
-        found = []
+        zoom = max(photo.window.width, photo.window.height) / tile.width
+        needed, found = _CONFIRMED_SCORE + _STRICTER_PER_ZOOM * zoom, []
         for candidate in _unknown(self._far.detect(photo, tile), known):
             near = self._near.look_again(photo, candidate)
             far = near and self._far.look_again(photo, near)
-            if near and far and (near.score + far.score) / 2 > _CONFIRMED_SCORE:
+            if near and far and (near.score + far.score) / 2 > needed:
                 found.append(near)
         return _unknown(found, known)
 

@@ -46,18 +46,25 @@ def add_lights(pixels: np.ndarray, lights: Sequence[tuple[Maps, Triple]], ambien
 
 def _brightest(image: np.ndarray) -> np.ndarray:
     red, green, blue = cv2.split(image)
-    return np.maximum(np.maximum(red, green), blue)
+    return np.maximum(np.maximum(red, green, out=red), blue, out=red)
 
 
-def roll_off(pixels: np.ndarray, maps: Maps) -> Maps:
-    """Scales the maps so that what they do to white ends at white, and nothing clips.
+def roll_off(pixels: np.ndarray, maps: Maps) -> np.ndarray:
+    """A scale for the maps, such that what they do to white ends at white and nothing clips.
 
     The curve is Reinhard's with a white point, above the knee. It is the identity where the
     light brightens nothing, and scales all channels alike, so hue stays.
     """
-    peak = _brightest(maps.applied_to(pixels))
+    peak = np.maximum(_brightest(maps.applied_to(pixels)), KNEE)
     white = np.maximum(_brightest(maps.gain + maps.offset), 1)
-    excess = np.maximum(peak - KNEE, 0)
+    excess = peak - KNEE
     squeeze = excess * (1 / (1 - KNEE) - 1 / (white - KNEE))
-    scale = tripled(1 - excess * squeeze / ((1 + squeeze) * np.maximum(peak, KNEE)))
-    return Maps(maps.gain * scale, maps.offset * scale)
+    return 1 - excess * squeeze / ((1 + squeeze) * peak)
+
+
+def finish(pixels: np.ndarray, maps: Maps, weight: np.ndarray) -> Maps:
+    """The maps with highlights rolled off, fading to the identity as `weight` falls to 0."""
+    scale = tripled(roll_off(pixels, maps) * weight)
+    gain = tripled(1 - weight)
+    cv2.accumulateProduct(maps.gain, scale, gain)
+    return Maps(gain, np.multiply(maps.offset, scale, out=scale))

@@ -9,8 +9,7 @@ from relight.contract import MAP_STRIDE
 from relight.errors import RelightError
 from relight.light import Lighting, Lights, Triple, as_lighting
 from relight.pipeline.composite import composite
-from relight.pipeline.maps import Maps, add_lights, roll_off
-from relight.pipeline.rasters import tripled
+from relight.pipeline.maps import Maps, add_lights, finish
 from relight.pipeline.spread import Patch, Spread
 from relight.pipeline.subject import Subject
 from relight.pipeline.timing import stage
@@ -59,13 +58,6 @@ class Shader:
         return shaded
 
 
-def change_within(maps: Maps, pixels: np.ndarray, weight: np.ndarray) -> Maps:
-    """What to add to the photo: the rolled-off maps, less the photo itself, times `weight`."""
-    gain, offset = roll_off(pixels, maps)
-    weight = tripled(weight)
-    return Maps((gain - 1) * weight, offset * weight)
-
-
 class Portrait:
     """Made by `Relighter.prepare`. Threads may share it."""
 
@@ -82,6 +74,6 @@ class Portrait:
         """A new array like the photo. `ambient` overrides that of a preset or `Lighting`."""
         maps = self._shader(as_lighting(lights, ambient))
         with stage("mix"):
-            change = change_within(maps, self._canvas.image, self._weight)
+            maps = finish(self._canvas.image, maps, self._weight)
         with stage("composite"):
-            return composite(self._image, self._canvas.grid, change, self._weight, self._mask)
+            return composite(self._image, self._canvas.grid, maps, self._weight, self._mask)

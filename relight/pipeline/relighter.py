@@ -7,6 +7,7 @@ import numpy as np
 from relight.light import Lights, as_lighting
 from relight.pipeline.arrays import checked_image, checked_mask, eight_bit
 from relight.pipeline.portrait import Portrait
+from relight.pipeline.rasters import keep_freed_memory
 from relight.pipeline.stream import Stream
 from relight.pipeline.subject import SubjectFinder
 from relight.shipped import open_network
@@ -23,6 +24,7 @@ class Relighter:
     def __init__(self, model: str | Path = "full", options: RunOptions | None = None) -> None:
         self._network = open_network(model, options)
         self._finder = SubjectFinder()
+        keep_freed_memory()
 
     def relight(
         self,

@@ -1,63 +1,31 @@
 """Relights the frames of a camera or a video, without flicker."""
 
-import math
-from typing import TypeVar
+from collections.abc import Iterable, Iterator
+from concurrent.futures import ThreadPoolExecutor
 
-import cv2
 import numpy as np
 
-from relight.errors import ImageError
 from relight.light import Lighting, Lights, as_lighting
-from relight.pipeline.arrays import checked_image, eight_bit
+from relight.pipeline.arrays import checked_image
 from relight.pipeline.composite import composite
-from relight.pipeline.geometry import Pyramid, Window
-from relight.pipeline.maps import Maps
-from relight.pipeline.matte import Matte, refine
-from relight.pipeline.portrait import Shader, change_within
-from relight.pipeline.rasters import luma, ramp, resized, shrunk, tripled
-from relight.pipeline.segmentation import body_window, feather, with_faces
-from relight.pipeline.subject import Canvas, Subject, SubjectFinder
+from relight.pipeline.following import Follower, Sighting, towards
+from relight.pipeline.maps import Maps, finish
+from relight.pipeline.portrait import Shader
+from relight.pipeline.rasters import tripled
+from relight.pipeline.subject import SubjectFinder
 from relight.pipeline.timing import stage
-from relight.pipeline.tracking import FADE_SECONDS, Tracker, approach
 from relight.shipped import Network
-
-Value = TypeVar("Value", float, np.ndarray)
-
-_USUAL_FRAME_SECONDS = 1 / 30
-_CANVAS_PER_CROP = 1.25  # The canvas's longer side, at least, over the network's size.
-_STILL_SECONDS = 0.25
-_MOTION = (
-    0.008,
-    0.05,
-)  # The change in local brightness at which smoothing starts and ends to yield.
-_CUT = 0.12  # A mean change in the pattern of brightness that only a new shot brings.
-
-
-class _Shot:
-    """What is remembered from one frame to the next, until a cut."""
-
-    def __init__(self, tracker: Tracker) -> None:
-        self.tracker = tracker
-        self.view: Window | None = None
-        self.rough: np.ndarray | None = None
-        self.change: Maps | None = None
-        self.lighting: Lighting | None = None
 
 
 class Stream:
     """Made by `Relighter.stream`, for one sequence of frames, fed from one thread at a time."""
 
     def __init__(self, network: Network, finder: SubjectFinder) -> None:
-        self._network, self._finder = network, finder
-        self._shot: _Shot | None = None
-        self._frame: Window | None = None
-        self._glimpse = np.zeros((1, 1), np.float32)
-        self._timestamp: float | None = None
-
-    @property
-    def face_count(self) -> int:
+        self._network = network
+        self._follower = Follower(finder, network.size)
+        self._past: tuple[Lighting, Maps] | None = None
+        self.face_count = 0
         """How many faces the last frame lit."""
-        return len(self._shot.tracker.tracks) if self._shot else 0
 
     def relight(
         self,
@@ -69,74 +37,43 @@ class Stream:
     ) -> np.ndarray:
         """A frame with no face comes back unchanged. `timestamp` is in seconds; 30 Hz if None."""
         frame, lighting = checked_image(frame), as_lighting(lights, ambient)
-        seconds = self._elapsed(timestamp)
-        with stage("find"):
-            photo = Pyramid(eight_bit(frame))
-            reduction = max(frame.shape[:2]) / (_CANVAS_PER_CROP * self._network.size)
-            canvas = Canvas.of(photo, photo.window, reduction)
-            shot, motion = self._track(photo, canvas, seconds)
-        tracks = shot.tracker.tracks
-        if not tracks:
-            shot.view = shot.rough = shot.change = None
+        return self._light(frame, self._follower.see(frame, timestamp), lighting)
+
+    def relight_all(
+        self, frames: Iterable[np.ndarray], lights: Lights = None, ambient: float | None = None
+    ) -> Iterator[np.ndarray]:
+        """The same pictures as `relight` gives at 30 Hz, more of them a second, one frame late.
+
+        A second thread finds the people in the next frame while this one is lit.
+        """
+        lighting = as_lighting(lights, ambient)
+        with ThreadPoolExecutor(1) as worker:
+            waiting = None
+            for source in frames:
+                frame = checked_image(source).copy()  # A camera may reuse its buffer.
+                ready, waiting = waiting, (frame, worker.submit(self._follower.see, frame, None))
+                if ready:
+                    yield self._light(ready[0], ready[1].result(), lighting)
+            if waiting:
+                yield self._light(waiting[0], waiting[1].result(), lighting)
+
+    def _light(
+        self, frame: np.ndarray, sighting: Sighting | None, lighting: Lighting
+    ) -> np.ndarray:
+        self.face_count = len(sighting.presences) if sighting else 0
+        if sighting is None:
             return frame.copy()
-        presence = max(track.presence for track in tracks)
-        with stage("mask"):
-            # What stands still is averaged over time. What moves is taken from this frame alone.
-            slow = approach(seconds, _STILL_SECONDS)
-            renewal = resized(slow + (1 - slow) * ramp(motion, *_MOTION), canvas.image)
-            matte = self._matte(shot, photo, canvas, renewal, seconds)
-        subject = Subject(photo, [track.face for track in tracks], canvas, matte)
-        shader = Shader(self._network, subject, [track.presence / presence for track in tracks])
+        subject, presences, renewal = sighting
+        strongest = max(presences)
+        shader = Shader(self._network, subject, [presence / strongest for presence in presences])
         maps = shader(lighting)
         with stage("mix"):
-            change = change_within(maps, canvas.image, matte.share)
-            if shot.change is not None and shot.lighting == lighting:
+            if renewal is not None and self._past and self._past[0] == lighting:
                 rate = tripled(renewal)
-                change = Maps(
-                    *(_towards(*pair, rate) for pair in zip(shot.change, change, strict=True))
+                maps = Maps(
+                    *(towards(*pair, rate) for pair in zip(self._past[1], maps, strict=True))
                 )
-            shot.change, shot.lighting = change, lighting
-            visible = (luma(abs(change.gain) + abs(change.offset)) > 1e-3).astype(np.float32)
-            weight = tripled(visible * presence)
+            self._past = lighting, maps
+            maps = finish(subject.canvas.image, maps, subject.matte.share * strongest)
         with stage("composite"):
-            return composite(frame, canvas.grid, Maps(*(m * weight for m in change)), visible)
-
-    def _elapsed(self, timestamp: float | None) -> float:
-        if timestamp is not None and not math.isfinite(timestamp):
-            raise ImageError(f"the timestamp must be a finite number of seconds, not {timestamp}")
-        previous, self._timestamp = self._timestamp, timestamp
-        if previous is None or timestamp is None or timestamp <= previous:
-            return _USUAL_FRAME_SECONDS
-        return timestamp - previous
-
-    def _track(self, photo: Pyramid, canvas: Canvas, seconds: float) -> tuple[_Shot, np.ndarray]:
-        """The shot, moved on or begun anew, and how much each place in the frame has changed."""
-        previous, self._glimpse = self._glimpse, shrunk(luma(canvas.image), 2)
-        resized_frame, self._frame = self._frame != photo.window, photo.window
-        difference = np.ones_like(self._glimpse) if resized_frame else self._glimpse - previous
-        if self._shot is None or resized_frame or abs(difference - difference.mean()).mean() > _CUT:
-            self._shot = _Shot(Tracker(self._finder.faces, photo))
-        else:
-            self._shot.tracker.advance(photo, seconds)
-        return self._shot, cv2.blur(abs(cv2.blur(difference, (3, 3))), (5, 5))
-
-    def _matte(
-        self, shot: _Shot, photo: Pyramid, canvas: Canvas, renewal: np.ndarray, seconds: float
-    ) -> Matte:
-        """One look at everybody, so that a frame costs the same however many there are."""
-        tracks = shot.tracker.tracks
-        view = Window.enclosing(body_window(track.face, photo.window) for track in tracks)
-        if shot.view is not None:
-            rate = approach(seconds, FADE_SECONDS)
-            view = Window(*(_towards(*pair, rate) for pair in zip(shot.view, view, strict=True)))
-        rough = self._finder.segmenter.look(photo, view, canvas.grid)
-        rough *= feather(canvas.grid, view, photo.window)
-        in_sight = [track.face for track in tracks if not track.lost_for]
-        rough = with_faces(rough, in_sight, canvas.grid, photo.window)
-        shot.view = view
-        shot.rough = rough if shot.rough is None else _towards(shot.rough, rough, renewal)
-        return refine(canvas.image, shot.rough)
-
-
-def _towards(old: Value, new: Value, rate: Value) -> Value:
-    return old + (new - old) * rate
+            return composite(frame, subject.canvas.grid, maps, subject.matte.share)

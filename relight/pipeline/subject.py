@@ -2,6 +2,7 @@
 
 from typing import NamedTuple
 
+import cv2
 import numpy as np
 
 from relight.contract import MAP_STRIDE
@@ -15,6 +16,7 @@ from relight.pipeline.timing import stage
 
 _FEWEST_CANVAS_PIXELS = 700  # Along its longer side. Fewer would blur the matte.
 _MOST_CANVAS_PIXELS = 4e6
+_MARGIN = 24
 
 
 class Crop(NamedTuple):
@@ -68,7 +70,10 @@ class SubjectFinder:
             window = bodies if mask is None else photo.window
             canvas = Canvas.of(photo, window, _reduction(window, faces, size))
             if mask is None:
-                matte = refine(canvas.image, self.segmenter.people(photo, faces, canvas.grid))
+                rough = self.segmenter.people(photo, faces, canvas.grid)
+                grid, index = canvas.grid.part(_extent(rough, canvas.grid))
+                canvas = Canvas(grid, canvas.image[index])
+                matte = refine(canvas.image, rough[index])
             else:
                 alpha = Pyramid(mask).sample(canvas.grid, pad=False)
                 matte = Matte(alpha, alpha)
@@ -81,6 +86,13 @@ class SubjectFinder:
         except NoFaceError:
             return []
         return [subject.crop(face, size) for face in subject.faces]
+
+
+def _extent(mask: np.ndarray, grid: Grid) -> Window:
+    """Around the mask, with enough background for the matte to learn its colours."""
+    left, top, width, height = cv2.boundingRect((mask > 0).view(np.uint8))
+    edges = np.add((left, top, left + width, top + height), np.multiply(_MARGIN, (-1, -1, 1, 1)))
+    return Window.between(*(edges * grid.pitch[0] + np.tile(grid.window[:2], 2)).tolist())
 
 
 def _reduction(window: Window, faces: list[Face], size: int) -> float:

@@ -1,0 +1,96 @@
+import cv2
+import numpy as np
+import pytest
+from hypothesis import given, settings
+from hypothesis import strategies as st
+
+from relight.contract import GAMMA
+from relight.pipeline.composite import composite
+from relight.pipeline.geometry import Pyramid, Window
+from relight.pipeline.maps import Maps, add_lights, finish
+from relight.pipeline.matte import refine
+from relight.pipeline.rasters import Filler
+
+seeded = settings(derandomize=True, max_examples=40, deadline=None)
+
+
+def uniform(random, low, high, shape=(8, 8, 3)):
+    return random.uniform(low, high, shape).astype(np.float32)
+
+
+@seeded
+@given(st.integers(0, 999), st.integers(0, 3), st.floats(0, 1))
+def test_lights_add_in_linear_values(seed, count, ambient):
+    random = np.random.default_rng(seed)
+    pixels = uniform(random, 0.02, 1)
+    lights = [
+        (Maps(uniform(random, 0, 3), uniform(random, -0.1, 0.1)), tuple(random.uniform(0, 2, 3)))
+        for _ in range(count)
+    ]
+    linear = ambient * pixels**GAMMA
+    for maps, power in lights:
+        linear = linear + np.maximum(maps.applied_to(pixels), 0) ** GAMMA * power
+    relit = add_lights(pixels, lights, ambient).applied_to(pixels)
+    np.testing.assert_allclose(relit, linear ** (1 / GAMMA), atol=2e-4)
+
+
+@pytest.mark.parametrize("gain", [0.5, 1, 1.2, 2, 8])
+def test_roll_off_keeps_order_hue_and_shadows_and_never_clips(gain):
+    pixels = np.linspace(0, 1, 256, dtype=np.float32)[None, :, None] * np.float32([1, 0.8, 0.6])
+    maps = Maps(np.full_like(pixels, gain), np.zeros_like(pixels))
+    relit = finish(pixels, maps, np.ones((1, 256), np.float32)).applied_to(pixels)[0]
+    assert (np.diff(relit[:, 0]) > 0).all()
+    assert relit.max() == pytest.approx(min(gain, 1), abs=1e-5)
+    np.testing.assert_allclose(relit[:, 2], 0.6 * relit[:, 0], atol=1e-6)
+    np.testing.assert_allclose(relit[:20], gain * pixels[0, :20], atol=1e-6)
+
+
+@seeded
+@given(st.integers(9, 150), st.integers(9, 150), st.sampled_from([1, 2, 4, 8]), st.booleans())
+def test_composite_in_strips_is_one_bilinear_multiply_add(rows, columns, factor, deep):
+    random = np.random.default_rng(rows)
+    dtype, white = (np.uint16, 65535) if deep else (np.uint8, 255)
+    image = random.integers(0, white, (rows, columns * 9, 3), dtype)
+    _, grid = Pyramid(image).level(factor)
+    shape = grid.rows, grid.columns, 3
+    support = np.float32(random.random(shape[:2]) < 0.05)[..., None]
+    maps = Maps(
+        1 + uniform(random, -1, 1, shape) * support, uniform(random, -0.2, 0.2, shape) * support
+    )
+    gain, offset = (
+        cv2.resize(np.pad(m, ((0, 1), (0, 1), (0, 0)), "edge"), None, fx=factor, fy=factor)
+        for m in maps
+    )
+    index = np.s_[: image.shape[0], : image.shape[1]]
+    expected = np.clip(image * gain[index] + offset[index] * white, 0, white)
+    np.testing.assert_allclose(composite(image, grid, maps, support[..., 0]), expected, atol=0.6)
+
+
+def test_a_sample_lands_where_its_window_says():
+    image = np.zeros((400, 600, 3), np.uint8)
+    image[96:160, 320:384] = 255
+    pyramid = Pyramid(image)
+    grid = pyramid.level(1)[1]._replace(window=Window.square(352, 128, 300), columns=41, rows=41)
+    square = pyramid.sample(grid)[..., 0]
+    np.testing.assert_allclose(square, square[::-1, ::-1], atol=0.02)
+    assert square[20, 20] == 1
+
+
+def test_filler_keeps_what_is_known_and_ignores_the_rest():
+    known = np.zeros((37, 50), np.float32)
+    known[5:15, 30:45] = 1
+    raster = np.full((37, 50, 3), 99, np.float32)
+    raster[5:15, 30:45] = uniform(np.random.default_rng(0), 1, 2, (10, 15, 3))
+    filled = Filler(known)(raster)
+    np.testing.assert_allclose(filled[5:15, 30:45], raster[5:15, 30:45], rtol=1e-6)
+    assert 1 <= filled.min() <= filled.max() <= 2
+
+
+@pytest.mark.parametrize("error", [-3, 0, 3])
+def test_a_misplaced_mask_leaves_no_halo_on_a_bright_wall(error):
+    image = np.full((128, 128, 3), 0.9, np.float32)
+    image[:, :64] = 0.15
+    rough = cv2.GaussianBlur(np.float32(np.indices((128, 128))[1] < 64 + error), (0, 0), 4)
+    matte = refine(image, rough)
+    assert matte.share[:, 65:].max() < 0.04
+    assert matte.alpha[:, :61].min() > 0.95

@@ -1,0 +1,51 @@
+import cv2
+import numpy as np
+import pytest
+from skimage import data
+
+from relight.files.photo import read_photo
+from relight.pipeline.subject import SubjectFinder
+
+
+@pytest.fixture(scope="module")
+def finder():
+    return SubjectFinder()
+
+
+def test_the_crop_is_centred_masked_and_black_outside_the_photo(finder, headshot):
+    (crop,) = finder.crops(headshot[50:], 128)
+    assert crop.tensor.shape == (1, 3, 128, 128)
+    assert crop.mask[48:80, 48:80].min() == 1
+    assert not crop.image[:15].any()
+    assert not crop.image[30:60, :12].any()
+    nose = headshot[120:130, 123:133].mean((0, 1)) / 255
+    np.testing.assert_allclose(crop.image[61:67, 61:67].mean((0, 1)), nose, atol=0.06)
+
+
+def test_each_of_several_faces_is_found_once(finder, headshot):
+    row = np.hstack([headshot, headshot[:, ::-1], headshot, headshot])
+    faces = finder.find(np.vstack([row, row]), 256).faces
+    assert sorted((int(f.x // 256), int(f.y // 256)) for f in faces) == list(np.ndindex(4, 2))
+
+
+def test_a_face_cut_by_the_frame_is_found(finder, astronaut):
+    (face,) = finder.find(astronaut[:, 200:].copy(), 256).faces
+    assert face.x < 50
+
+
+def test_a_grey_face_that_fills_the_picture_is_all_subject(finder, astronaut):
+    tight = cv2.resize(astronaut[85:165, 188:260, [1, 1, 1]].copy(), (180, 200))
+    assert finder.find(tight, 256).matte.alpha.mean() > 0.97
+
+
+@pytest.mark.parametrize("name", ["rocket", "coffee", "brick", "hubble_deep_field"])
+def test_scenery_has_no_crops(finder, name):
+    image = getattr(data, name)()
+    assert finder.crops(image if image.ndim == 3 else np.dstack([image] * 3), 64) == []
+
+
+def test_real_groups_profiles_and_tight_crops(finder, shared_photos):
+    people = {"nasa_group3": 3, "pexels_two_outdoor": 2}
+    paths = [*shared_photos.glob("varied/*.[jp]*g"), *shared_photos.glob("yale-b/*/*A+000E+00.*")]
+    found = {path.stem: len(finder.crops(read_photo(path).srgb, 64)) for path in paths}
+    assert found == {path.stem: people.get(path.stem, 1) for path in paths}
