@@ -50,7 +50,7 @@ class ChannelAttention(nn.Module):
         query, key = _unit_rows(self.query(coarse)), _unit_rows(self.key(coarse))
         # A product per row, then a mean: one sum over every pixel overflows fp16.
         similarity = (query @ key.transpose(2, 3)).mean(1, keepdim=True)  # (B, 1, C, C)
-        temperature = self.temperature[self.head_of_channel][:, None]
+        temperature = self.temperature.index_select(0, self.head_of_channel)[:, None]
         weights = (similarity * temperature + self.other_heads).softmax(3)
         value = self.value(features).reshape(batch, 1, channels, height * width)
         return self.output((weights @ value).reshape(batch, channels, height, width))

@@ -14,10 +14,6 @@ def conv_relu(inputs: int, outputs: int, kernel: int = 3, stride: int = 1) -> nn
     return conv_norm(inputs, outputs, kernel, stride).append(nn.ReLU())
 
 
-def double(features: Tensor) -> Tensor:
-    return F.interpolate(features, scale_factor=2.0, mode="bilinear")
-
-
 class Residual(nn.Module):
     """ResNet's basic block."""
 

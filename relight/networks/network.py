@@ -7,7 +7,6 @@ import torch
 from torch import Tensor, nn
 
 from relight.contract import LUMA
-from relight.networks.blocks import double
 from relight.networks.config import NetworkConfig
 from relight.networks.lighting import (
     LightModulation,
@@ -16,6 +15,7 @@ from relight.networks.lighting import (
     light_code,
 )
 from relight.networks.trunks import TRUNKS
+from relight.networks.upsample import double
 
 MAX_GAIN = 4.0
 MAX_NORMALISED_INPUT = 4.0  # In face levels. Bounds white clothes beside dark skin for int8.

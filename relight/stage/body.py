@@ -66,7 +66,7 @@ def _expression(traits: Traits, library: Library, rng: np.random.Generator) -> d
         "browOuterUp": sometimes(0.2, 0.8),
         "mouthFrown": sometimes(0.15, 0.6) * (1 - smile),
         "mouthPucker": sometimes(0.1, 0.5) * (1 - smile),
-        "mouthRoll": sometimes(0.5, 0.4),
+        "mouthRoll": sometimes(0.4, 0.25),
     }
     return {
         name: amount * rng.uniform(0.9, 1.1)

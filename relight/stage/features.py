@@ -49,7 +49,8 @@ def teeth_surface(body: Body, rng: np.random.Generator) -> Surface:
     enamel = vector(1, rng.uniform(0.88, 0.98), rng.uniform(0.65, 0.9)) * rng.uniform(0.65, 0.9)
     proxy = library.choose("teeth", rng)
     mesh = proxy or "base/teeth"
-    vertices = body.fit(proxy) if proxy else body.vertices
+    # Set back a little, so that they stay behind thin lips.
+    vertices = (body.fit(proxy) if proxy else body.vertices) - vector(0, 0, 0.2)
 
     def paint(attributes: np.ndarray) -> Paint:
         if proxy:

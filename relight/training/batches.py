@@ -18,7 +18,7 @@ from relight.training.source_light import light_portraits
 
 _ROOM_BOUNCE = 0.006  # No real light reaches a face without some of it coming back off the walls.
 _PAPER_INTENSITIES = (0.3, 1.0)
-_OFF_FACE_WEIGHT = 0.35
+_OFF_FACE_WEIGHT = 0.22
 
 
 class Batch(NamedTuple):
@@ -42,8 +42,10 @@ def _face_colour(picture: Tensor) -> Tensor:
 
 def _scene(people: People, recipe: Recipe, dice: Dice) -> tuple[Tensor, Tensor, Tensor, Tensor]:
     """The source, flat and target pictures (B, 2 + K, 3, S, S), alpha, the frame and the lights."""
-    chosen = dice.index(len(people))
-    order = dice.uniform(0, 1, (people.points,)).argsort(1)
+    chosen = dice.index(people.count)
+    # Lights are stored from the front to the rim. Users ask for those in front more often.
+    rarity = torch.linspace(1, 2.5, people.points, device=dice.device)
+    order = (dice.uniform(0, 1, (people.points,)) * rarity).argsort(1)
     lights = order[:, : recipe.schedule.lights_per_portrait]
     source, flat = light_portraits(people, chosen, dice)
     targets = people.linear(chosen, lights) + _ROOM_BOUNCE * flat[:, None]
@@ -64,12 +66,13 @@ def _photograph(pictures: Tensor, alpha: Tensor, dice: Dice) -> tuple[Tensor, Te
     """The photo, the flat picture and the targets, as one imperfect camera would take them."""
     size = alpha.shape[2]
     mottling = dice.field(1, 24, size) + dice.field(1, 96, size) + 0.3 * dice.field(3, 10, size)
-    pictures = pictures * (mottling * 0.05 * dice.uniform(0, 1) ** 2).exp()[:, None]
     pictures = camera.colour_response(pictures, dice)
     natural = face_level(pictures[:, 0])
     dimmed = torch.where(dice.chance(0.15), dice.uniform(0.25, 0.7), 1)
     level = (0.8 * natural**0.55 * dice.normal(0.17).exp() * dimmed).clamp(0.07, 0.86)
-    pictures = pictures * (level / natural)[:, None]
+    pictures = (
+        pictures * (level / natural * (mottling * 0.05 * dice.uniform(0, 1) ** 2).exp())[:, None]
+    )
 
     backdrop = (
         dice.uniform(0, 1)
@@ -85,8 +88,8 @@ def _photograph(pictures: Tensor, alpha: Tensor, dice: Dice) -> tuple[Tensor, Te
 
 
 @torch.no_grad()
-def mix_batch(people: People, recipe: Recipe, seed: int) -> Batch:
-    dice = Dice(seed, recipe.schedule.batch, people.pictures.device)
+def mix_batch(people: People, recipe: Recipe) -> Batch:
+    dice = Dice(recipe.schedule.batch, people.pictures.device)
     size = recipe.network.size
     pictures, alpha, frame, positions = _scene(people, recipe, dice)
     if recipe.augmentation.camera_faults:
@@ -103,7 +106,7 @@ def mix_batch(people: People, recipe: Recipe, seed: int) -> Batch:
         targets = targets * encoded_brightness(lights.flatten(0, 1)).unflatten(0, lights.shape[:2])
 
     from_centre = coordinates(size, dice.device).square().sum(0).sqrt()
-    on_face = ((0.65 - from_centre) / 0.2).clamp(0, 1)
+    on_face = ((0.6 - from_centre) / 0.22).clamp(0, 1)
     on_subject = (5 * alpha - 4).clamp(min=0) * (4 * mask).clamp(max=1)
     # Dark skin must count as much as light skin, and a white shirt no more than a face.
     brightness = F.avg_pool2d(flat.amax(1, keepdim=True), 5, 1, 2).maximum(face_level(flat))

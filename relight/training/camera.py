@@ -33,7 +33,8 @@ def defocus(pictures: Tensor, dice: Dice) -> Tensor:
 def tone_curve(pictures: Tensor, level: Tensor, dice: Dice) -> Tensor:
     """Contrast about the face's level and a highlight shoulder, for all of (B, K, 3, S, S)."""
     level = level[:, None]
-    contrast = (dice.normal(0.13) + 0.05).exp()[:, None]
+    harsh = dice.uniform(0, 0.55) * dice.chance(0.15)
+    contrast = (dice.normal(0.12) + 0.03 + harsh).exp()[:, None]
     curved = level * (pictures / level + 1e-6) ** contrast
     knee = dice.uniform(0.6, 0.99)[:, None]
     shoulder = knee + (1 - knee) * torch.tanh((curved - knee) / (1 - knee))

@@ -22,7 +22,9 @@ def train(
     minutes: Annotated[float | None, typer.Option(help="Finish the schedule in this time.")] = None,
     batch: Annotated[int | None, typer.Option(help="Replaces the recipe's.")] = None,
     bf16: Annotated[bool, typer.Option(help="Mixed precision.")] = False,
-    compile: Annotated[bool, typer.Option(help="Use torch.compile.")] = False,
+    compile: Annotated[
+        bool, typer.Option(help="Compile the losses; on one GPU, use a CUDA graph.")
+    ] = False,
     gigabytes: Annotated[float, typer.Option(min=0, help="Device memory for renders.")] = 8.0,
     save_seconds: Annotated[float, typer.Option(min=0, help="Time between checkpoints.")] = 120.0,
 ) -> None:

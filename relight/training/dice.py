@@ -1,36 +1,35 @@
 """Random numbers for one batch, drawn on the device that trains, so nothing waits on a copy."""
 
+from dataclasses import dataclass
+
 import torch
 import torch.nn.functional as F
 from torch import Tensor
 
+_PER_PORTRAIT = (1, 1, 1)
 
+
+@dataclass(frozen=True)
 class Dice:
-    """Each draw has one row for each portrait, and by default broadcasts over its pixels."""
+    """Each draw has one row for each portrait, and follows `torch.manual_seed`."""
 
-    def __init__(self, seed: int, batch: int, device: torch.device) -> None:
-        self.batch, self.device = batch, device
-        self._generator = torch.Generator(device).manual_seed(seed)
+    batch: int
+    device: torch.device
 
-    def _empty(self, shape: tuple[int, ...]) -> Tensor:
-        return torch.empty(self.batch, *shape, device=self.device)
+    def uniform(self, low: float, high: float, shape: tuple[int, ...] = _PER_PORTRAIT) -> Tensor:
+        return torch.empty(self.batch, *shape, device=self.device).uniform_(low, high)
 
-    def uniform(self, low: float, high: float, shape: tuple[int, ...] = (1, 1, 1)) -> Tensor:
-        return self._empty(shape).uniform_(low, high, generator=self._generator)
+    def normal(self, spread: float, shape: tuple[int, ...] = _PER_PORTRAIT) -> Tensor:
+        return torch.empty(self.batch, *shape, device=self.device).normal_(0, spread)
 
-    def normal(self, spread: float, shape: tuple[int, ...] = (1, 1, 1)) -> Tensor:
-        return self._empty(shape).normal_(0, spread, generator=self._generator)
-
-    def chance(self, odds: float, shape: tuple[int, ...] = (1, 1, 1)) -> Tensor:
+    def chance(self, odds: float, shape: tuple[int, ...] = _PER_PORTRAIT) -> Tensor:
         return self.uniform(0, 1, shape) < odds
 
-    def index(self, count: int, shape: tuple[int, ...] = ()) -> Tensor:
-        size = (self.batch, *shape)
-        return torch.randint(count, size, device=self.device, generator=self._generator)
+    def index(self, count: int | Tensor) -> Tensor:
+        return torch.randint(2**30, (self.batch,), device=self.device) % count
 
     def field(self, channels: int, cells: int, size: int) -> Tensor:
         """(B, channels, size, size) smooth noise of about unit variance."""
-        coarse = F.interpolate(
-            self.normal(1, (channels, cells, cells)), scale_factor=4, mode="bicubic"
-        )
-        return F.interpolate(coarse, size, mode="bilinear")
+        noise = self.normal(1, (channels, cells + 1, cells + 1))
+        rounded = F.avg_pool2d(F.interpolate(1.5 * noise, scale_factor=4, mode="bilinear"), 3, 1)
+        return F.interpolate(rounded, size, mode="bilinear")

@@ -42,9 +42,9 @@ def reframe(
 
 def photo_frame(size: int, dice: Dice) -> Tensor:
     """(B, 1, S, S): 0 where the crop reaches past the photo's edge."""
-    close_up = dice.uniform(0.33, 0.75) * dice.uniform(0.9, 1.2, (4, 1, 1))
+    close_up = (0.3 + 0.45 * dice.uniform(0, 1) ** 2) * dice.uniform(0.9, 1.3, (4, 1, 1))
     loose = torch.where(dice.chance(0.2, (4, 1, 1)), dice.uniform(0.35, 1, (4, 1, 1)), 2)
-    reach = torch.where(dice.chance(0.16), close_up, loose)
+    reach = torch.where(dice.chance(0.18), close_up, loose)
     position = coordinates(size, dice.device)
     return (torch.cat([position, -position]) < reach).all(1, keepdim=True).float()
 

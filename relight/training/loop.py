@@ -16,6 +16,7 @@ from relight.networks.checkpoint import load_checkpoint
 from relight.networks.network import RelightNetwork
 from relight.stage.dataset import Dataset
 from relight.training.batches import mix_batch
+from relight.training.cuda_graph import as_cuda_graph
 from relight.training.losses import Objective
 from relight.training.monitor import Monitor
 from relight.training.optimisers import build_optimisers, learning_rate, start_near_identity
@@ -63,13 +64,13 @@ class Trainer:
             raise RecipeError(f"lights_per_portrait is more than the lights that {data} has")
 
         network = _starting_network(recipe, start_from)
-        self.objective = Objective(network, recipe.losses).to(device, memory_format=torch.channels_last)
+        self.objective = Objective(network, recipe.losses, machine.compile).to(
+            device, memory_format=torch.channels_last
+        )
         self.state = RunState(
             folder, recipe, network, build_optimisers(network, recipe.schedule), Clock()
         )
         self.state.resume()
-        if machine.compile:
-            self.objective.compile_terms()
         self.prepared = self.accelerator.prepare(self.objective)
         self.people = People(dataset, "train", crop, machine.gigabytes, device)
         self.monitor = None
@@ -77,19 +78,29 @@ class Trainer:
             unseen = People(dataset, "validation", crop, _VALIDATION_GIGABYTES, device)
             self.monitor = Monitor(folder, recipe, unseen, self.state.clock.step)
 
-    def step(self, rate: float) -> torch.Tensor:
-        self.people.refresh()
-        keys = [self.recipe.seed, self.state.clock.step, self.accelerator.process_index]
-        seed = int(np.random.SeedSequence(keys).generate_state(1)[0])
-        loss = self.prepared(mix_batch(self.people, self.recipe, seed))
-        self.accelerator.backward(loss)
+        replays = machine.compile and device.type == "cuda" and self.accelerator.num_processes == 1
+        self.rate = torch.zeros((), device=device)  # Zero, so that a graph's warm-up moves nothing.
         for optimiser in self.state.optimisers:
             for group in optimiser.param_groups:
-                group["lr"] = rate
+                group.update(lr=self.rate, capturable=replays)
+        self._learn = as_cuda_graph(self._learn_from_batch) if replays else self._learn_from_batch
+
+    def _learn_from_batch(self) -> torch.Tensor:
+        loss = self.prepared(mix_batch(self.people, self.recipe))
+        self.accelerator.backward(loss)
+        for optimiser in self.state.optimisers:
             optimiser.step()
             optimiser.zero_grad()
-        self.state.clock.step += 1
         return loss.detach()
+
+    def step(self, rate: float) -> torch.Tensor:
+        self.people.refresh()
+        self.rate.fill_(rate)
+        keys = [self.recipe.seed, self.state.clock.step, self.accelerator.process_index]
+        torch.manual_seed(np.random.SeedSequence(keys).generate_state(1)[0])
+        loss = self._learn()
+        self.state.clock.step += 1
+        return loss
 
     def checkpoint(self, display: Progress) -> None:
         if self.monitor is None:

@@ -14,12 +14,13 @@ _PATCHES_ACROSS = 7  # The paper's 128-pixel patches, overlapping by half, in 51
 _TYPICAL_FACE = 0.6
 
 
+def _window_mean(values: Tensor) -> Tensor:
+    return F.avg_pool2d(F.avg_pool2d(values, 4), 2, 1)
+
+
 def dssim(first: Tensor, second: Tensor) -> Tensor:
     """(N, 1, S/4 - 1, S/4 - 1), on 8x8 windows every four pixels."""
-
-    def mean(values: Tensor) -> Tensor:
-        return F.avg_pool2d(F.avg_pool2d(values, 4), 2, 1)
-
+    mean = _window_mean
     product, squares = mean(first) * mean(second), mean(first) ** 2 + mean(second) ** 2
     covariance, variances = mean(first * second) - product, mean(first**2 + second**2) - squares
     similarity = (2 * product + 0.01**2) / (squares + 0.01**2)
@@ -53,63 +54,70 @@ def _edge_error(difference: Tensor, weight: Tensor) -> Tensor:
     return total / 3
 
 
-def relight_batch(network: RelightNetwork, batch: Batch) -> tuple[Maps, Tensor]:
-    """Maps and relit pictures, with portraits and lights flattened into the first axis."""
-    lights = batch.lights.shape[1]
+def _per_light(values: Tensor, batch: Batch) -> Tensor:
+    return values.repeat_interleave(batch.lights.shape[1], 0)
+
+
+def predict_maps(network: RelightNetwork, batch: Batch) -> Maps:
+    """With portraits and lights flattened into the first axis."""
     crop = (batch.photo * batch.mask).contiguous(memory_format=torch.channels_last)
-    encoding = Encoding(*(part.repeat_interleave(lights, 0) for part in network.encode(crop)))
-    maps = network.shade(encoding, batch.lights.flatten(0, 1))
-    # As in the photo pipeline, the maps act on the unmasked photo.
-    return maps, apply_maps(batch.photo.repeat_interleave(lights, 0), maps)
+    encoding = Encoding(*(_per_light(part, batch) for part in network.encode(crop)))
+    return network.shade(encoding, batch.lights.flatten(0, 1))
+
+
+def relight(batch: Batch, maps: Maps) -> Tensor:
+    """As in the photo pipeline, the maps act on the unmasked photo."""
+    return apply_maps(_per_light(batch.photo, batch), maps)
+
+
+def picture_terms(
+    batch: Batch, maps: Maps, knee: float, vgg: nn.Module | None
+) -> dict[str, Tensor]:
+    weight = _per_light(batch.weight, batch)
+    exposure = _TYPICAL_FACE / _per_light(batch.brightness, batch)
+    target = batch.targets.flatten(0, 1) * exposure
+    difference = (relight(batch, maps) * exposure - target) * (weight > 0)
+    relit = target + difference
+
+    pixel = F.smooth_l1_loss(relit, target, reduction="none", beta=knee).mean(1, keepdim=True)
+    structure, window_weight = dssim(relit, target), _window_mean(weight)
+    map_weight = F.avg_pool2d(weight, 2)
+    restraint = (map_weight + 0.1) / weight.mean()
+    terms = {
+        "global_smooth_l1": (pixel * weight).mean() / weight.mean(),
+        "global_dssim": (structure * window_weight).mean() / window_weight.mean(),
+        "local_smooth_l1": _sum_over_patches(pixel, weight),
+        "local_dssim": _sum_over_patches(structure, window_weight),
+        "edges": _edge_error(difference, weight),
+        # Only the gain carries a large photo's detail, so it should do most of the work.
+        "offset": (maps.offset.abs() * F.avg_pool2d(exposure, 2) * restraint).mean(),
+        "gain_colour": ((maps.gain - maps.gain.mean(1, keepdim=True)).abs() * restraint).mean(),
+        # Where a real mask is too generous, the maps should simply carry on.
+        "flat_outside": (_steps(maps.gain) * (map_weight < 0.05)[..., :-1, :-1]).mean(),
+    }
+    if vgg:
+        terms["vgg"] = F.mse_loss(vgg(relit).float(), vgg(target).float())
+    return terms
 
 
 class Objective(nn.Module):
     """The network and its losses as one module, for Accelerate to wrap."""
 
-    def __init__(self, network: RelightNetwork, weights: LossWeights) -> None:
+    def __init__(self, network: RelightNetwork, weights: LossWeights, compile: bool) -> None:
         super().__init__()
         self.network, self.weights = network, weights
         self.vgg = VggFeatures.pretrained() if weights.vgg else None
-        self._terms = self.terms
-
-    def compile_terms(self) -> None:
-        self._terms = torch.compile(self.terms, mode="reduce-overhead", dynamic=False)
+        # The network itself would take longer to compile than a short run lasts.
+        self._training_terms = torch.compile(picture_terms, dynamic=False, disable=not compile)
 
     def forward(self, batch: Batch) -> Tensor:
-        return self._terms(batch)["total"]
+        return self.terms(batch)["total"]
 
     def terms(self, batch: Batch) -> dict[str, Tensor]:
-        maps, relit = relight_batch(self.network, batch)
-        lights = batch.lights.shape[1]
-        weight = batch.weight.repeat_interleave(lights, 0)
-        exposure = _TYPICAL_FACE / batch.brightness.repeat_interleave(lights, 0)
-        difference = (relit - batch.targets.flatten(0, 1)) * exposure * (weight > 0)
-        target = batch.targets.flatten(0, 1) * exposure
-        relit = target + difference
-
-        knee = self.weights.smooth_l1_knee
-        pixel = F.smooth_l1_loss(relit, target, reduction="none", beta=knee).mean(1, keepdim=True)
-        structure, window_weight = dssim(relit, target), F.avg_pool2d(F.avg_pool2d(weight, 4), 2, 1)
-        code = light_code(batch.lights.flatten(0, 1))
-        lighting = self.network.lighting
-        map_weight, map_exposure = F.avg_pool2d(weight, 2), F.avg_pool2d(exposure, 2)
-        gain_colour = (maps.gain - maps.gain.mean(1, keepdim=True)).abs()
-        outside = (map_weight < 0.1)[..., :-1, :-1]
-        terms = {
-            "global_smooth_l1": (pixel * weight).mean() / weight.mean(),
-            "global_dssim": (structure * window_weight).mean() / window_weight.mean(),
-            "local_smooth_l1": _sum_over_patches(pixel, weight),
-            "local_dssim": _sum_over_patches(structure, window_weight),
-            "light": F.mse_loss(lighting.reconstruct(lighting.embed(code)).float(), code),
-            "edges": _edge_error(difference, weight),
-            # Only the gain carries a large photo's detail, so it should do most of the work.
-            "offset": (maps.offset.abs() * map_exposure * (map_weight + 0.1)).mean()
-            / weight.mean(),
-            "gain_colour": (gain_colour * (map_weight + 0.1)).mean() / weight.mean(),
-            # Where a real mask is too generous, the maps should simply carry on.
-            "flat_outside": (_steps(maps.gain) * outside).mean(),
-        }
-        if self.vgg:
-            terms["vgg"] = F.mse_loss(self.vgg(relit).float(), self.vgg(target).float())
+        compare = self._training_terms if self.training else picture_terms
+        maps = predict_maps(self.network, batch)
+        terms = compare(batch, maps, self.weights.smooth_l1_knee, self.vgg)
+        code, lighting = light_code(batch.lights.flatten(0, 1)), self.network.lighting
+        terms["light"] = F.mse_loss(lighting.reconstruct(lighting.embed(code)).float(), code)
         weighted = [getattr(self.weights, name) * term for name, term in terms.items()]
         return terms | {"total": torch.stack(weighted).sum()}

@@ -8,8 +8,9 @@ import torch
 from PIL import Image
 from torch.utils.tensorboard import SummaryWriter
 
+from relight.networks.network import Maps
 from relight.training.batches import Batch, mix_batch
-from relight.training.losses import Objective, relight_batch
+from relight.training.losses import Objective, predict_maps, relight
 from relight.training.pool import People
 from relight.training.recipe import Recipe
 from runtimes.atomic import atomic_file
@@ -18,9 +19,11 @@ _VALIDATION_BATCHES = 4
 _SHEET_ROWS = 8
 
 
-def _sheet(batch: Batch, relit: torch.Tensor) -> torch.Tensor:
+def _sheet(batch: Batch, maps: Maps) -> torch.Tensor:
     """(H, W, 3) uint8. Each row is the input, then the result and the truth for each light."""
-    pairs = torch.stack([relit.reshape(batch.targets.shape), batch.targets], 2).flatten(1, 2)
+    pairs = torch.stack(
+        [relight(batch, maps).reshape(batch.targets.shape), batch.targets], 2
+    ).flatten(1, 2)
     rows = torch.cat([batch.photo[:, None], pairs], 1) * batch.mask[:, None]
     sheet = rows[:_SHEET_ROWS].permute(0, 3, 1, 4, 2).flatten(2, 3).flatten(0, 1)
     return (sheet.clamp(0, 1) * 255).round().byte().cpu()
@@ -29,18 +32,20 @@ def _sheet(batch: Batch, relit: torch.Tensor) -> torch.Tensor:
 class Monitor:
     def __init__(self, folder: Path, recipe: Recipe, unseen: People, first_step: int) -> None:
         self._folder = folder
-        self._batches = [mix_batch(unseen, recipe, seed) for seed in range(_VALIDATION_BATCHES)]
+        torch.manual_seed(0)
+        self._batches = [mix_batch(unseen, recipe) for _ in range(_VALIDATION_BATCHES)]
         # Points that a killed run logged after its last checkpoint are dropped.
         self.curves = SummaryWriter(str(folder), purge_step=first_step + 1)
 
     @torch.no_grad()
+    @torch.backends.cudnn.flags(enabled=True, benchmark=False)
     def validate(self, objective: Objective, step: int) -> float:
         objective.eval()
         means = defaultdict[str, float](float)
         for batch in self._batches:
             for name, term in objective.terms(batch).items():
                 means[name] += term.item() / len(self._batches)
-        sheet = _sheet(self._batches[0], relight_batch(objective.network, self._batches[0])[1])
+        sheet = _sheet(self._batches[0], predict_maps(objective.network, self._batches[0]))
         objective.train()
         for name, mean in means.items():
             self.curves.add_scalar(f"validation/{name}", mean, step)

@@ -66,12 +66,16 @@ class Muon(torch.optim.Optimizer):
             kernels, keep = group["params"], group["momentum"]
             gradients = torch.stack([kernel.grad for kernel in kernels])
             state = self.state[kernels[0]]
-            state["momentum"] = gradients.lerp(state.get("momentum", gradients), keep)
-            updates = _orthogonalise(gradients.lerp(state["momentum"], keep).flatten(2))
+            if not state:
+                state["momentum"] = torch.zeros_like(gradients)
+            momentum = state["momentum"].lerp_(gradients, 1 - keep)
+            updates = _orthogonalise(gradients.lerp(momentum, keep).flatten(2))
             size_of_adams = 0.2 * max(updates.shape[1:]) ** 0.5
-            updates = updates.reshape(gradients.shape).unbind()
-            torch._foreach_mul_(kernels, 1 - group["lr"] * group["weight_decay"])
-            torch._foreach_add_(kernels, updates, alpha=-group["lr"] * size_of_adams)
+            weights = torch.stack(kernels)
+            change = (
+                size_of_adams * updates.reshape(weights.shape) + group["weight_decay"] * weights
+            )
+            torch._foreach_copy_(kernels, (weights - group["lr"] * change).unbind())
 
 
 def build_optimisers(network: RelightNetwork, schedule: Schedule) -> list[torch.optim.Optimizer]:

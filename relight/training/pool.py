@@ -45,6 +45,7 @@ class People:
         self.whites = torch.empty(capacity, lights, device=device)
         self.positions = torch.empty(capacity, lights, 3, device=device)
         self.environments = torch.from_numpy(dataset.environments()).to(device)
+        self.count = torch.zeros((), dtype=torch.long, device=device)  # A CUDA graph can read it.
 
         self._arrivals = 0
         self._held = list[Path | None]([None] * capacity)
@@ -100,6 +101,7 @@ class People:
         self.alphas[slot], self.whites[slot], self.positions[slot] = alpha, whites, positions
         self._held[slot] = path
         self._arrivals += 1
+        self.count.fill_(len(self))
 
     def _read_ahead(self) -> None:
         try:
