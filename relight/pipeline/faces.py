@@ -9,10 +9,11 @@ import numpy as np
 from relight.contract import CROP_PER_FACE
 from relight.pipeline.geometry import Grid, Pyramid, Window
 from relight.pipeline.models import MediaPipeModel
+from relight.pipeline.rasters import ramp
 
 _CANDIDATE_SCORE = 0.4
 _CONFIRMED_SCORE = 0.6
-_STRICTER_PER_ZOOM = 0.012  # Finer scans have more tiles, and so more chances to be wrong.
+_STRICTER_PER_ZOOM = 0.015  # Finer scans have more tiles, and so more chances to be wrong.
 _SAME_FACE_OVERLAP = 0.4
 _CLOSE_UP = 0.5  # A face's side over the picture's shorter one.
 _ZOOMS = (1, 1.8, 3.5, 7)  # 2, 4 and 8 tiles along the longer side.
@@ -34,6 +35,11 @@ class Face(NamedTuple):
     @property
     def crop(self) -> Window:
         return self.around(CROP_PER_FACE)
+
+    def disc(self, grid: Grid, inner: float, outer: float) -> np.ndarray:
+        """1 within `inner` sides of the centre and 0 beyond `outer`."""
+        x, y = grid.centres()
+        return ramp(np.sqrt((x - self.x) ** 2 + (y - self.y) ** 2) / self.side, outer, inner)
 
     def overlaps(self, other: "Face") -> bool:
         smaller, reach = min(self.side, other.side), (self.side + other.side) / 2

@@ -77,7 +77,9 @@ class Follower:
                 renewal = resized(slow + (1 - slow) * ramp(motion, *_MOTION), rough)
                 rough = towards(self._past[1], rough, renewal)
             self._past = view, rough
-            subject = Subject(photo, [t.face for t in tracks], canvas, refine(canvas.image, rough))
+            faces = [track.face for track in tracks]
+            matte = refine(canvas.image, rough, canvas.grid.window)
+            subject = Subject(photo, faces, canvas, matte)
         return Sighting(subject, [track.presence for track in tracks], renewal)
 
     def _elapsed(self, timestamp: float | None) -> float:

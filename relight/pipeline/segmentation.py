@@ -53,7 +53,7 @@ class Segmenter:
                 part, index = canvas.part(head)
                 seen = self.look(photo, head, part)
                 # A closer look may take a neighbour for background, so it rules only its own head.
-                near = feather(part, head, photo.window) * _oval(part, face, 1.0, 1.5)
+                near = feather(part, head, photo.window) * face.disc(part, 1.0, 1.5)
                 np.maximum(heads[index], seen * near, out=heads[index])
                 np.maximum(nearness[index], near, out=nearness[index])
         mask = mask * (1 - nearness) + heads
@@ -63,12 +63,6 @@ class Segmenter:
         """The window is stretched, since the model takes black padding for clothes."""
         (mask,) = self._model.run(photo.sample(Grid(window, _SIZE, _SIZE), pad=False))
         return resample(mask, window, onto)
-
-
-def _oval(grid: Grid, face: Face, inner: float, outer: float) -> np.ndarray:
-    """1 within `inner` face sides of the face's centre and 0 beyond `outer`."""
-    x, y = grid.centres()
-    return ramp(np.sqrt((x - face.x) ** 2 + (y - face.y) ** 2) / face.side, outer, inner)
 
 
 def with_faces(mask: np.ndarray, faces: list[Face], canvas: Grid, photo: Window) -> np.ndarray:
@@ -81,7 +75,7 @@ def with_faces(mask: np.ndarray, faces: list[Face], canvas: Grid, photo: Window)
         )
         part, index = canvas.part(face.around(2 * radius + 0.2))
         np.maximum(
-            mask[index], _oval(part, face, float(radius), float(radius) + 0.1), out=mask[index]
+            mask[index], face.disc(part, float(radius), float(radius) + 0.1), out=mask[index]
         )
     return mask
 

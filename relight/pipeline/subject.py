@@ -73,7 +73,7 @@ class SubjectFinder:
                 rough = self.segmenter.people(photo, faces, canvas.grid)
                 grid, index = canvas.grid.part(_extent(rough, canvas.grid))
                 canvas = Canvas(grid, canvas.image[index])
-                matte = refine(canvas.image, rough[index])
+                matte = refine(canvas.image, rough[index], grid.window, faces)
             else:
                 alpha = Pyramid(mask).sample(canvas.grid, pad=False)
                 matte = Matte(alpha, alpha)

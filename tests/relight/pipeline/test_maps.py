@@ -6,6 +6,7 @@ from hypothesis import strategies as st
 
 from relight.contract import GAMMA
 from relight.pipeline.composite import composite
+from relight.pipeline.faces import Face
 from relight.pipeline.geometry import Pyramid, Window
 from relight.pipeline.maps import Maps, add_lights, finish
 from relight.pipeline.matte import refine
@@ -91,6 +92,16 @@ def test_a_misplaced_mask_leaves_no_halo_on_a_bright_wall(error):
     image = np.full((128, 128, 3), 0.9, np.float32)
     image[:, :64] = 0.15
     rough = cv2.GaussianBlur(np.float32(np.indices((128, 128))[1] < 64 + error), (0, 0), 4)
-    matte = refine(image, rough)
+    matte = refine(image, rough, Window(0, 0, 128, 128), [Face(0, 64, 60)])
     assert matte.share[:, 65:].max() < 0.04
     assert matte.alpha[:, :61].min() > 0.95
+
+
+def test_the_wall_between_loose_hairs_is_not_lit():
+    image = np.full((256, 256, 3), 0.6, np.float32)
+    image[:, :160] = 0.1
+    image[:, 148:154] = 0.6
+    rough = np.float32(np.indices((256, 256))[1] < 160)
+    share = refine(image, rough, Window(0, 0, 256, 256), [Face(20, 128, 140)]).share
+    assert share[:, 149:153].max() < 0.3
+    assert share[:, :148].min() > 0.95
