@@ -1,5 +1,9 @@
 """The `relight` command. Each subcommand imports what it needs only when it runs."""
 
+import gc
+from collections.abc import Iterator
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import contextmanager
 from pathlib import Path
 from typing import Annotated
 
@@ -25,6 +29,21 @@ def _light(description: str, *names: str) -> typer.models.OptionInfo:
     return Option(*names, help=description, rich_help_panel="Light", show_default=False)
 
 
+@contextmanager
+def _starting_up() -> Iterator[ThreadPoolExecutor]:
+    """Most of one photo's time is imports and loading the model, so they overlap.
+
+    What they create lives to the end, and the garbage collector need never look at it.
+    """
+    gc.disable()
+    try:
+        with ThreadPoolExecutor(1) as worker:
+            yield worker
+    finally:
+        gc.freeze()
+        gc.enable()
+
+
 @app.command()
 def apply(
     inputs: Annotated[list[Path], Argument(help="Photos, videos, or folders of them.")],
@@ -47,11 +66,15 @@ def apply(
     force: Annotated[bool, Option("--force", help="Replace outputs that exist.")] = False,
 ) -> None:
     """Relight photos and videos. Light options change the first light of the preset or file."""
-    from relight.files.batch import Batch
-    from relight.files.jobs import Guard, plan
-    from relight.files.lights import read_lights
-    from relight.files.photo import read_mask
-    from relight.pipeline.relighter import Relighter
+    with _starting_up() as worker:
+        from relight.shipped import open_network
+
+        network = worker.submit(open_network, model)
+        from relight.files.batch import Batch
+        from relight.files.jobs import Guard, plan
+        from relight.files.lights import read_lights
+        from relight.files.photo import read_mask
+        from relight.pipeline.relighter import Relighter
 
     if preset and lights:
         raise LightError("pass --preset or --lights, not both")
@@ -76,7 +99,7 @@ def apply(
 
     jobs = plan(inputs, output, suffix)
     guard = Guard([*(job.source for job in jobs), *filter(None, [mask, lights])], force=force)
-    failed = Batch(Relighter(model), lighting, guard, own_mask, keep_location).run(jobs)
+    failed = Batch(Relighter(network.result()), lighting, guard, own_mask, keep_location).run(jobs)
     if len(jobs) > 1:
         typer.echo(f"Relit {len(jobs) - failed} of {len(jobs)} files into {output}")
     if failed:

@@ -49,7 +49,10 @@ def refine(
 
     reach = max(_LOOSE_HAIR * faces[0].side / window.width * coverage.shape[1], 0.5)
     cell_grid = Grid(window, coverage.shape[1], coverage.shape[0])
-    skin = np.max([face.disc(cell_grid, 0.55, 0.7) for face in faces], 0)
+    crowns = [
+        Face(face.x, face.y - 0.65 * face.side, 0.75 * face.side) for face in faces
+    ]  # If bald.
+    skin = np.max([part.disc(cell_grid, 0.55, 0.7) for part in (*faces, *crowns)], 0)
     depth = cv2.GaussianBlur(coverage, (0, 0), reach)
     return Matte(alpha, share * (1 - _shining_through(image, cells, back, depth, skin)))
 

@@ -55,7 +55,7 @@ class Shader:
         ]
         if not all(np.isfinite(raster).all() for maps in shaded for raster in maps):
             raise RelightError("the model gave NaN or infinity: check it with relight-parity")
-        return shaded
+        return [patch.untinted(maps) for patch, maps in zip(self._patches, shaded, strict=True)]
 
 
 class Portrait:

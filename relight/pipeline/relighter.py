@@ -4,13 +4,13 @@ from pathlib import Path
 
 import numpy as np
 
+from relight import shipped
 from relight.light import Lights, as_lighting
 from relight.pipeline.arrays import checked_image, checked_mask, eight_bit
 from relight.pipeline.portrait import Portrait
 from relight.pipeline.rasters import keep_freed_memory
 from relight.pipeline.stream import Stream
 from relight.pipeline.subject import SubjectFinder
-from relight.shipped import open_network
 from runtimes.runner import RunOptions
 
 
@@ -21,8 +21,12 @@ class Relighter:
     A mask is (height, width): uint8, bool, or floats from 0 to 1.
     """
 
-    def __init__(self, model: str | Path = "full", options: RunOptions | None = None) -> None:
-        self._network = open_network(model, options)
+    def __init__(
+        self, model: str | Path | shipped.Network = "full", options: RunOptions | None = None
+    ) -> None:
+        self._network = (
+            shipped.open_network(model, options) if isinstance(model, str | Path) else model
+        )
         self._finder = SubjectFinder()
         keep_freed_memory()
 

@@ -9,12 +9,13 @@ import numpy as np
 from relight.pipeline.faces import Face
 from relight.pipeline.geometry import Grid, resample
 from relight.pipeline.maps import Maps
-from relight.pipeline.rasters import Filler, ramp, shrunk, tripled
+from relight.pipeline.rasters import Filler, luma, ramp, shrunk, tripled
 from relight.pipeline.subject import Crop
 
 _BODY_CELLS = 16  # Across a crop.
 _MOST_BODY_CELLS = 256  # Across the canvas.
 _BODY_DARKEST = 0.15  # An offset on black cloth would otherwise pass for a huge gain.
+_NO_COLOUR = 0.01
 _FEATHER = 0.12
 _TERRITORY_SHARPNESS = 6.0
 
@@ -29,6 +30,11 @@ class Patch:
         # The maps mean nothing outside the mask, and little on its very edge.
         self.known = cv2.erode(ramp(shrunk(crop.mask, stride), 0.3, 0.9), np.ones((3, 3), np.uint8))
         self._fill = Filler(self.known + 1e-6)
+        self._monochrome = abs(self.pixels - tripled(luma(self.pixels))).max() < _NO_COLOUR
+
+    def untinted(self, maps: Maps) -> Maps:
+        """The network has its own idea of skin, which must not colour a black-and-white photo."""
+        return Maps(*(tripled(luma(raster)) for raster in maps)) if self._monochrome else maps
 
     def filled(self, maps: Maps) -> Maps:
         return Maps(*map(self._fill, maps))

@@ -31,7 +31,7 @@ class RampNetwork:
 def ramp_network(monkeypatch):
     """Every Relighter that the test makes runs this."""
     network = RampNetwork()
-    monkeypatch.setattr("relight.pipeline.relighter.open_network", lambda *_: network)
+    monkeypatch.setattr("relight.shipped.open_network", lambda *_: network)
     return network
 
 
