@@ -1,6 +1,7 @@
 """What the studio page asks for: previews of one photo, and its full-size result."""
 
 import base64
+import math
 import secrets
 from collections.abc import Sequence
 from dataclasses import asdict
@@ -56,6 +57,7 @@ class _Preview:
     """One model's view of the photo, with how long its network takes."""
 
     def __init__(self, relighter: Relighter, image: np.ndarray) -> None:
+        relighter.relight(image)  # A model's first run is slow, and would spoil the timing.
         with record_stages() as seconds:
             self.portrait = relighter.prepare(image)
         self._encode_seconds, self._shade_seconds = seconds["encode"], 0.0
@@ -122,10 +124,13 @@ class Session:
             reply["images"].append(
                 _data_url(cv2.convertScaleAbs(difference, alpha=DIFFERENCE_GAIN))
             )
+            # The untouched background would flatter the figure.
+            lit = max(np.count_nonzero(first != self._image), np.count_nonzero(difference), 1)
+            error = cv2.norm(difference, cv2.NORM_L2SQR) / lit
             reply["difference"] = {
                 "gain": DIFFERENCE_GAIN,
                 "worst": int(difference.max()),
-                "psnr": cv2.PSNR(first, second),
+                "psnr": 10 * math.log10(255**2 / max(error, 1e-9)),
             }
         return reply
 

@@ -1,4 +1,4 @@
-import { fromDisc, toDisc } from "./dome.js";
+import { HORIZON, fromDisc, toDisc } from "./dome.js";
 
 const $ = (selector) => document.querySelector(selector);
 const all = (selector) => [...document.querySelectorAll(selector)];
@@ -246,6 +246,7 @@ document.onpaste = (event) => openPhoto(event.clipboardData.files[0]);
 new ResizeObserver(placeOverlay).observe($("main"));
 
 for (const element of all(".needs-photo")) element.inert = true;
+$("#horizon").style.inset = `${50 * (1 - HORIZON)}%`;
 setMode("after");
 choosePreset("natural");
 if (photo) showPhoto(photo);

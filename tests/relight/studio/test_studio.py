@@ -132,7 +132,7 @@ def test_a_whole_session_in_a_browser(start, photo, page, tmp_path):
     page.mouse.move(dome["x"] + dome["width"] / 4, dome["y"] + dome["height"] / 2, steps=4)
     assert right_over_left(shown(page)) < 0.93 * before
     page.mouse.up()
-    assert int(page.input_value("[name=azimuth]")) == pytest.approx(-67.5, abs=1)
+    assert int(page.input_value("[name=azimuth]")) == pytest.approx(-50, abs=1)
 
     page.click("#presets [name=rembrandt]")
     page.click("#add")
