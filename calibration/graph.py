@@ -24,9 +24,17 @@ class _EveryOutput(TunedNetwork):
         return {**encoding._asdict(), **maps._asdict(), "relit": apply_maps(image, maps)}
 
 
+class _CpuTracer(fx.Tracer):
+    def to_bool(self, obj: fx.Proxy) -> bool:
+        """Branches on `is_cuda` only speed training up, so export takes the other side."""
+        asks_for_cuda = obj.node.target is getattr and obj.node.args[1] == "is_cuda"
+        return False if asks_for_cuda else super().to_bool(obj)
+
+
 def trace(network: RelightNetwork, size: int) -> fx.GraphModule:
     """From an image and a light to the encoding, the maps and the relit crop, by name."""
-    graph = fx.symbolic_trace(_EveryOutput(network, size))
+    tuned = _EveryOutput(network, size)
+    graph = fx.GraphModule(tuned, _CpuTracer().trace(tuned))
     for node in graph.graph.nodes:
         if isinstance(module_of(node), nn.Identity):
             node.replace_all_uses_with(node.args[0])

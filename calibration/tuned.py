@@ -71,7 +71,8 @@ class TunedNetwork(RelightNetwork):
 
     def encode(self, image: Tensor) -> Encoding:
         level = face_level(image)
-        features = (image * (1 / level)).clamp(max=MAX_NORMALISED_INPUT)
+        # Not times a reciprocal: Core ML adds an epsilon to those.
+        features = (image / level).clamp(max=MAX_NORMALISED_INPUT)
         skips = []
         for stage, skip in zip(self.encoder, self.skips, strict=True):
             features = stage(features)

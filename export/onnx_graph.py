@@ -4,6 +4,8 @@ import onnx
 import onnx_ir as ir
 import torch
 from onnx_ir.passes.common import ClearMetadataAndDocStringPass, DeduplicateHashedInitializersPass
+from onnxruntime.transformers.float16 import convert_float_to_float16
+from onnxruntime.transformers.onnx_model import OnnxModel
 from onnxscript import optimizer
 
 from export.programs import Program
@@ -45,3 +47,11 @@ def to_onnx(program: Program, weightless: bool = False) -> onnx.ModelProto:
     for tensor in proto.graph.initializer:
         del tensor.metadata_props[:]
     return proto
+
+
+def to_fp16(model: onnx.ModelProto) -> onnx.ModelProto:
+    """Every op in fp16, between float32 inputs and outputs."""
+    model = convert_float_to_float16(model, keep_io_types=True, op_block_list=[])
+    del model.graph.value_info[:]  # It retypes these even where an op keeps float32.
+    OnnxModel(model).topological_sort()  # The conversion appends its casts at the end.
+    return model

@@ -1,11 +1,14 @@
 """A bundle: a folder of model files and the manifest that vouches for them."""
 
 import hashlib
+import tempfile
+from collections.abc import Iterator
+from contextlib import contextmanager
 from dataclasses import dataclass
 from importlib import import_module
 from pathlib import Path
 
-from pydantic import BaseModel, ValidationError
+from pydantic import ValidationError
 
 from runtimes.atomic import write_atomically
 from runtimes.errors import UserError
@@ -17,10 +20,6 @@ MANIFEST = "manifest.json"
 
 class BundleError(UserError):
     pass
-
-
-class _Versioned(BaseModel):
-    format_version: int
 
 
 def sha256(path: Path) -> str:
@@ -55,6 +54,12 @@ class Bundle:
         write_atomically(folder / MANIFEST, manifest.model_dump_json(indent=1).encode())
         return cls(folder, manifest)
 
+    def model_bytes(self) -> int:
+        """The size of what an app ships: the model files, without the references."""
+        graphs = {spec.file for spec in self.manifest.graphs.values()}
+        paths = (p for p in self.folder.rglob("*") if p.relative_to(self.folder).parts[0] in graphs)
+        return sum(path.stat().st_size for path in paths if path.is_file())
+
     def open(self, options: RunOptions | None = None) -> dict[str, Runner]:
         """A runner for each graph, in the order in which they run."""
         backend = import_module(BACKENDS[self.manifest.target])
@@ -64,22 +69,36 @@ class Bundle:
         }
 
 
-BACKENDS = {"onnx": "runtimes.onnx_runtime", "tflite": "runtimes.litert"}
+BACKENDS = {
+    "onnx": "runtimes.onnx_runtime",
+    "tflite": "runtimes.litert",
+    "coreml": "runtimes.coreml",
+    "tensorrt": "runtimes.tensorrt",
+}
 """Each module has `open_graph` and `accelerators`, and is imported only when it is needed."""
+
+
+@contextmanager
+def staged_folder(folder: Path) -> Iterator[Path]:
+    """Yield a hidden empty folder, which takes the bundle's place if the block succeeds."""
+    folder = folder.resolve()
+    if folder.exists() and not (folder / MANIFEST).is_file():
+        raise BundleError(f"{folder} exists and is not a bundle, so it will not be replaced")
+    folder.parent.mkdir(parents=True, exist_ok=True)
+    with tempfile.TemporaryDirectory(prefix=".partial-", dir=folder.parent) as scratch:
+        staging = Path(scratch, folder.name)
+        staging.mkdir()
+        yield staging
+        if folder.exists():
+            folder.rename(f"{staging}.old")
+        staging.rename(folder)
 
 
 def _read_manifest(path: Path) -> Manifest:
     if not path.is_file():
         raise BundleError(f"{path.parent} is not a bundle: it has no {MANIFEST}")
-    content = path.read_bytes()
     try:
-        version = _Versioned.model_validate_json(content).format_version
-        if version > FORMAT_VERSION:
-            raise BundleError(
-                f"{path.parent} has bundle format {version}, and this release reads up to "
-                f"{FORMAT_VERSION}: upgrade relight"
-            )
-        return Manifest.model_validate_json(content)
+        return Manifest.read(path.read_bytes(), FORMAT_VERSION, path.parent)
     except ValidationError as error:
         problem = error.errors()[0]
         where = ".".join(map(str, problem["loc"])) or "the file"

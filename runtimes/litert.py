@@ -2,55 +2,74 @@
 
 import math
 import os
+import weakref
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 from ai_edge_litert.compiled_model import CompiledModel
 from ai_edge_litert.hardware_accelerator import HardwareAccelerator
-from ai_edge_litert.options import CpuOptions, Options
+from ai_edge_litert.options import CpuOptions, GpuOptions, Options
 
 from runtimes.bundle import Bundle
 from runtimes.manifest import GraphSpec
+from runtimes.quiet import silenced
 from runtimes.runner import BackendError, Runner, RunOptions, Tensors
 
-_HARDWARE = {"cpu": HardwareAccelerator.CPU, "gpu": HardwareAccelerator.GPU}
+_BACKENDS = {"cpu": "LiteRT CPU", "gpu": "LiteRT GPU fp16", "gpu-fp32": "LiteRT GPU fp32"}
 
 
 def accelerators() -> list[str]:
-    return list(_HARDWARE)
+    return list(_BACKENDS)
+
+
+def compile_model(content: bytes, options: RunOptions) -> CompiledModel:
+    """A GPU takes the whole graph or refuses it: nothing falls back to the CPU."""
+    accelerator = options.accelerator or "cpu"
+    if accelerator not in _BACKENDS:
+        raise BackendError(f"LiteRT has no {accelerator}: choose from {accelerators()}")
+    settings = Options(
+        HardwareAccelerator.CPU if accelerator == "cpu" else HardwareAccelerator.GPU,
+        CpuOptions(num_threads=options.threads or os.cpu_count() or 1),
+        GpuOptions(enforce_f32=accelerator == "gpu-fp32"),
+    )
+    with silenced() as log:
+        try:
+            return CompiledModel.from_buffer(content, options=settings)
+        except RuntimeError as error:
+            cause = str(error)
+    cause = next((line for line in log if line.startswith("ERROR")), cause).splitlines()[0]
+    raise BackendError(f"{_BACKENDS[accelerator]} cannot compile the graph here ({cause})")
+
+
+def _release(native: dict[str, Any]) -> None:
+    with silenced():  # LiteRT also logs as it shuts down.
+        native.clear()
 
 
 class LiteRtRunner(Runner):
-    """On `gpu` it computes in fp16, and refuses a graph that would partly fall back to the CPU."""
-
     def __init__(self, path: Path, spec: GraphSpec, options: RunOptions) -> None:
         super().__init__(spec)
-        accelerator = options.accelerator or "cpu"
-        if accelerator not in _HARDWARE:
-            raise BackendError(f"LiteRT has no {accelerator}: choose from {accelerators()}")
-        self.backend = f"LiteRT {accelerator.upper()}"
-        cpu = CpuOptions(num_threads=options.threads or os.cpu_count() or 1)
-        try:
-            model = CompiledModel.from_file(str(path), options=Options(_HARDWARE[accelerator], cpu))
-        except RuntimeError as error:
-            raise BackendError(f"{self.backend} cannot compile {path.name} here") from error
-        self._model = model
-        (self._signature,) = model.get_signature_list()
-        self._inputs = {
-            tensor.name: model.create_input_buffer_by_name(self._signature, tensor.name)
-            for tensor in spec.inputs
+        self._content = path.read_bytes()  # LiteRT reads it for as long as the model lives.
+        model = compile_model(self._content, options)
+        self.backend = _BACKENDS[options.accelerator or "cpu"]
+        key = self._signature = next(iter(model.get_signature_list()))
+        self._native: dict[str, Any] = {
+            "inputs": {t.name: model.create_input_buffer_by_name(key, t.name) for t in spec.inputs},
+            "outputs": {
+                t.name: model.create_output_buffer_by_name(key, t.name) for t in spec.outputs
+            },
+            "model": model,
         }
-        self._outputs = {
-            tensor.name: model.create_output_buffer_by_name(self._signature, tensor.name)
-            for tensor in spec.outputs
-        }
+        weakref.finalize(self, _release, self._native)
 
     def _run(self, feed: Tensors) -> Tensors:
+        inputs, outputs, model = self._native.values()
         for name, array in feed.items():
-            self._inputs[name].write(array)
-        self._model.run_by_name(self._signature, self._inputs, self._outputs)
+            inputs[name].write(array)
+        model.run_by_name(self._signature, inputs, outputs)
         return {
-            spec.name: self._outputs[spec.name].read(math.prod(spec.shape), np.float32)
+            spec.name: outputs[spec.name].read(math.prod(spec.shape), np.float32)
             for spec in self.spec.outputs
         }
 

@@ -1,13 +1,17 @@
 """`manifest.json`: what a bundle holds, how it was made and how it was checked."""
 
-from typing import Annotated, Literal
+from pathlib import Path
+from typing import Annotated, Literal, TypeVar
 
 from pydantic import BaseModel, ConfigDict, StringConstraints
+
+from runtimes.errors import UserError
 
 FORMAT_VERSION = 1
 
 Target = Literal["onnx", "tflite", "coreml", "tensorrt"]
 Precision = Literal["fp32", "fp16", "int8"]
+RangeMethod = Literal["minmax", "percentile", "error"]
 Evidence = Literal["run", "simulated", "built only"]
 
 _SEGMENT = r"[A-Za-z0-9_][A-Za-z0-9_.-]*"
@@ -16,7 +20,29 @@ FileName = Annotated[str, StringConstraints(pattern=rf"^{_SEGMENT}(/{_SEGMENT})*
 
 
 class Record(BaseModel):
-    model_config = ConfigDict(frozen=True, ser_json_inf_nan="strings")
+    model_config = ConfigDict(frozen=True)
+
+
+class NewerFormatError(UserError):
+    pass
+
+
+_Format = TypeVar("_Format", bound="Versioned")
+
+
+class Versioned(Record):
+    format_version: int
+
+    @classmethod
+    def read(cls: type[_Format], content: bytes, newest: int, source: Path) -> _Format:
+        """Look at the version first: a newer format would only fail as a damaged one."""
+        version = Versioned.model_validate_json(content).format_version
+        if version > newest:
+            raise NewerFormatError(
+                f"{source} has format {version}, and this release reads up to {newest}: "
+                "upgrade relight"
+            )
+        return cls.model_validate_json(content)
 
 
 class TensorSpec(Record):
@@ -48,11 +74,16 @@ class Engine(Record):
     version: str
     runs_on: str
 
+    def __str__(self) -> str:
+        return f"{self.library} {self.version} for {self.runs_on}"
+
 
 class Quantisation(Record):
     calibration_set: str
     calibration_sha256: str
-    ranges: str
+    calibration_photos: tuple[str, ...]
+    """The SHA-256 of each, so that parity can leave them out."""
+    ranges: RangeMethod
     int8_share: float
     """Of all multiply-adds."""
     float_layers: tuple[str, ...]
@@ -61,13 +92,13 @@ class Quantisation(Record):
 class ParityResult(Record):
     backend: str
     evidence: Evidence
-    passed: bool
-    images: int
-    mean_psnr: float
-    worst_psnr: float
+    passed: bool | None = None
+    images: int = 0
+    mean_psnr: float | None = None
+    worst_psnr: float | None = None
 
 
-class Manifest(Record):
+class Manifest(Versioned):
     format_version: int = FORMAT_VERSION
     model: str
     target: Target
@@ -80,7 +111,19 @@ class Manifest(Record):
     engine: Engine | None = None
     quantisation: Quantisation | None = None
     parity: tuple[ParityResult, ...] = ()
-    replay_psnr: float | None = None
-    """The least PSNR, in dB, at which a device's outputs match the reference outputs."""
+    references: tuple[FileName, ...] = ()
+    """Folders under `reference/`, each with the inputs and PyTorch's outputs of one case."""
+    replay_psnr: dict[str, float] = {}
+    """For each output, the least PSNR in dB at which a device matches the references."""
     files: dict[FileName, str] = {}
     """The SHA-256 of every other file in the bundle."""
+
+    @property
+    def inputs(self) -> list[TensorSpec]:
+        """What the caller gives: the tensors that no graph makes."""
+        made = {tensor.name for graph in self.graphs.values() for tensor in graph.outputs}
+        return [t for graph in self.graphs.values() for t in graph.inputs if t.name not in made]
+
+    @property
+    def outputs(self) -> list[TensorSpec]:
+        return list([*self.graphs.values()][-1].outputs)

@@ -45,6 +45,8 @@ class Runner(ABC):
 
     backend: str
     evidence: Evidence = "run"
+    device_seconds: float | None = None
+    """The last run's time by the device's own clock, where the backend has one."""
 
     def __init__(self, spec: GraphSpec) -> None:
         self.spec = spec
@@ -57,6 +59,10 @@ class Runner(ABC):
         with self._lock:
             outputs = self._run(feed)
         return {spec.name: from_file_layout(outputs[spec.name], spec) for spec in self.spec.outputs}
+
+    def placement(self) -> dict[str, int]:
+        """How many ops of each kind run on each device, where the backend tells."""
+        return {}
 
     @abstractmethod
     def _run(self, feed: Tensors) -> Tensors:
@@ -72,3 +78,11 @@ class Runner(ABC):
                 raise TensorError(
                     f"{spec.name} must be float32 {spec.shape}, not {array.dtype} {array.shape}"
                 )
+
+
+def run_in_order(runners: Mapping[str, Runner], inputs: Mapping[str, Array]) -> Tensors:
+    """Feed each graph from the inputs and the graphs before it. Return every tensor."""
+    tensors = dict(inputs)
+    for runner in runners.values():
+        tensors |= runner.run({spec.name: tensors[spec.name] for spec in runner.spec.inputs})
+    return tensors

@@ -1,0 +1,64 @@
+"""Run calibration samples, and see each tensor beside its pull on the final image."""
+
+from collections.abc import Collection, Iterator
+from dataclasses import dataclass
+
+import torch
+from torch import Tensor, fx
+
+from calibration.graph import visit
+from calibration.sets import CalibrationSet
+
+
+@dataclass(frozen=True)
+class Example:
+    image: Tensor
+    light: Tensor
+    subject: Tensor
+    """(S, S), bool."""
+
+
+def examples(calibration: CalibrationSet, size: int) -> list[Example]:
+    return [Example(*map(torch.from_numpy, inputs)) for inputs in calibration.inputs(size)]
+
+
+def displayed(relit: Tensor, example: Example) -> Tensor:
+    """The subject's pixels, as a screen shows them."""
+    return relit[0][:, example.subject].clamp(0, 1)
+
+
+def values_of(graph: fx.GraphModule, example: Example, names: Collection[str]) -> dict[str, Tensor]:
+    """The named tensors, and the graph's outputs."""
+    seen = {}
+
+    def keep(node: fx.Node, value: Tensor) -> Tensor:
+        if node.name in names:
+            seen[node.name] = value
+        return value
+
+    return visit(graph, keep, example.image, example.light) | seen
+
+
+def with_gradients(
+    graph: fx.GraphModule, samples: list[Example], names: Collection[str]
+) -> Iterator[dict[str, tuple[Tensor, Tensor]]]:
+    """For each sample, each named tensor and its gradient.
+
+    The gradient is that of a random signed sum of the final image. So for a small error in the
+    tensor, (gradient . error) squared estimates the mean squared error that the image suffers.
+    """
+    random = torch.Generator().manual_seed(0)
+    for example in samples:
+        with torch.enable_grad():
+            tracked = Example(
+                example.image.clone().requires_grad_(), example.light, example.subject
+            )
+            values = values_of(graph, tracked, names)
+            pixels = displayed(values["relit"], example)
+            signs = torch.randint(2, pixels.shape, generator=random) * 2 - 1
+            total = (pixels * signs).sum() / max(pixels.numel(), 1) ** 0.5
+            gradients = torch.autograd.grad(total, [values[name] for name in names])
+        yield {
+            name: (values[name].detach(), gradient)
+            for name, gradient in zip(names, gradients, strict=True)
+        }

@@ -1,0 +1,7 @@
+"""The errors of exporting and checking."""
+
+from runtimes.errors import UserError
+
+
+class ExportError(UserError):
+    pass

@@ -1,0 +1,1 @@
+"""Each target's known traps, looked for in the saved file."""

@@ -1,0 +1,1 @@
+"""Judge a bundle against its checkpoint in PyTorch."""

@@ -1,0 +1,18 @@
+"""How far one tensor is from another."""
+
+import math
+
+import numpy as np
+
+from runtimes.runner import Array
+
+EXACT_PSNR = 200.0
+"""Stands for identical tensors, so that means and JSON stay finite."""
+
+
+def psnr(actual: Array, expected: Array, peak: float = 1.0) -> float:
+    """In dB. Any non-finite value, or an error beyond the peak, scores zero."""
+    if not np.isfinite(actual).all():
+        return 0.0
+    error = float(np.mean(np.square(actual - expected, dtype=np.float64))) / peak**2
+    return min(max(-10 * math.log10(error), 0.0), EXACT_PSNR) if error else EXACT_PSNR
