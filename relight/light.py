@@ -133,7 +133,7 @@ PRESETS = {
     "rim": Lighting((Light(120, 20, 2.5), Light(-120, 20, 2.5)), 0.4),
     "sunset": Lighting((Light(-55, 10, 1.3, kelvin=3600), Light(60, 30, 0.15, kelvin=12000)), 0.2),
     "neon": Lighting(
-        (Light(-65, 10, 1.6, colour="#ff4fa3"), Light(65, 10, 1.6, colour="#3fc8ff")), 0.1
+        (Light(-65, 10, 1.6, colour="#ff4fa3"), Light(65, 10, 1.6, colour="#4f8cff")), 0.1
     ),
 }
 DEFAULT_PRESET = "natural"

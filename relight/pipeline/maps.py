@@ -13,6 +13,9 @@ from relight.pipeline.rasters import tripled
 KNEE = 0.7
 """Relit values above this are compressed."""
 
+BLEACH = 0.9
+"""How far a highlight moves toward white, for each part of its brightness that it loses."""
+
 _DARKEST = 1e-2
 
 
@@ -49,22 +52,29 @@ def _brightest(image: np.ndarray) -> np.ndarray:
     return np.maximum(np.maximum(red, green, out=red), blue, out=red)
 
 
-def roll_off(pixels: np.ndarray, maps: Maps) -> np.ndarray:
-    """A scale for the maps, such that what they do to white ends at white and nothing clips.
+def roll_off(peak: np.ndarray, white: np.ndarray) -> np.ndarray:
+    """A scale for values whose brightest channel is `peak`, which takes `white` to 1.
 
-    The curve is Reinhard's with a white point, above the knee. It is the identity where the
-    light brightens nothing, and scales all channels alike, so hue stays.
+    The curve is Reinhard's with a white point, above the knee, and the identity if `white` is 1.
     """
-    peak = np.maximum(_brightest(maps.applied_to(pixels)), KNEE)
-    white = np.maximum(_brightest(maps.gain + maps.offset), 1)
+    peak = np.maximum(peak, KNEE)
     excess = peak - KNEE
-    squeeze = excess * (1 / (1 - KNEE) - 1 / (white - KNEE))
+    squeeze = excess * (1 / (1 - KNEE) - 1 / (np.maximum(white, 1) - KNEE))
     return 1 - excess * squeeze / ((1 + squeeze) * peak)
 
 
 def finish(pixels: np.ndarray, maps: Maps, weight: np.ndarray) -> Maps:
-    """The maps with highlights rolled off, fading to the identity as `weight` falls to 0."""
-    scale = tripled(roll_off(pixels, maps) * weight)
-    gain = tripled(1 - weight)
-    cv2.accumulateProduct(maps.gain, scale, gain)
-    return Maps(gain, np.multiply(maps.offset, scale, out=scale))
+    """The maps with highlights rolled off, fading to the identity as `weight` falls to 0.
+
+    All channels are scaled alike, so hue stays. That alone would flatten a bright cheek into one
+    colour, so what is compressed also pales, as it does on film.
+    """
+    peak = _brightest(maps.applied_to(pixels))
+    scale = roll_off(peak, _brightest(maps.gain + maps.offset))
+    pale = (1 - scale) * BLEACH
+    scale *= weight
+    coloured = tripled(scale * (1 - pale))
+    gain, offset = tripled(1 - weight), tripled(scale * pale * peak)
+    cv2.accumulateProduct(maps.gain, coloured, gain)
+    cv2.accumulateProduct(maps.offset, coloured, offset)
+    return Maps(gain, offset)

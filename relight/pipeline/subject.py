@@ -14,7 +14,9 @@ from relight.pipeline.rasters import tripled
 from relight.pipeline.segmentation import Segmenter, body_window
 from relight.pipeline.timing import stage
 
-_FEWEST_CANVAS_PIXELS = 700  # Along its longer side. Fewer would blur the matte.
+# The least that the canvas may have, as multiples of the network's size.
+_MATTE_DETAIL = 1.4  # Pixels along its longer side.
+_MAP_DETAIL = 0.7 / MAP_STRIDE  # Pixels across the smallest crop.
 _MOST_CANVAS_PIXELS = 4e6
 _MARGIN = 24
 
@@ -97,6 +99,6 @@ def _extent(mask: np.ndarray, grid: Grid) -> Window:
 
 def _reduction(window: Window, faces: list[Face], size: int) -> float:
     """As much as keeps the detail of the matte and of the smallest face's maps."""
-    for_matte = max(window.width, window.height) / _FEWEST_CANVAS_PIXELS
-    for_maps = min(face.crop.width for face in faces) / (size / MAP_STRIDE)
+    for_matte = max(window.width, window.height) / (size * _MATTE_DETAIL)
+    for_maps = min(face.crop.width for face in faces) / (size * _MAP_DETAIL)
     return max(min(for_matte, for_maps), 2 * (window.area / _MOST_CANVAS_PIXELS) ** 0.5)

@@ -42,7 +42,7 @@ def test_roll_off_keeps_order_hue_and_shadows_and_never_clips(gain):
     relit = finish(pixels, maps, np.ones((1, 256), np.float32)).applied_to(pixels)[0]
     assert (np.diff(relit[:, 0]) > 0).all()
     assert relit.max() == pytest.approx(min(gain, 1), abs=1e-5)
-    np.testing.assert_allclose(relit[:, 2], 0.6 * relit[:, 0], atol=1e-6)
+    np.testing.assert_allclose(relit[:, 0] + relit[:, 2], 2 * relit[:, 1], atol=1e-5)
     np.testing.assert_allclose(relit[:20], gain * pixels[0, :20], atol=1e-6)
 
 
