@@ -12,8 +12,8 @@ PHOTO_FORMATS = {
     ".heif": "HEIF",
     ".avif": "AVIF",
 }
-VIDEO_OUTPUTS = (".mp4", ".m4v", ".mov", ".mkv", ".webm")
-VIDEO_STAND_INS = {".gif": ".mp4", ".avi": ".mkv", ".3gp": ".mp4", ".mts": ".mkv"}
+VIDEO_OUTPUTS = (".mp4", ".mov", ".mkv", ".webm")
+VIDEO_STAND_INS = {".gif": ".mp4", ".m4v": ".mp4", ".avi": ".mkv", ".3gp": ".mp4", ".mts": ".mkv"}
 """Formats that are only read, and what a folder's run writes in their place."""
 
 VIDEO_SUFFIXES = (*VIDEO_OUTPUTS, *VIDEO_STAND_INS)

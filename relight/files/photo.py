@@ -11,7 +11,7 @@ from pathlib import Path
 
 import cv2
 import numpy as np
-from PIL import Image, ImageCms, ImageOps, UnidentifiedImageError
+from PIL import Image, ImageCms, UnidentifiedImageError
 from PIL.ExifTags import Base
 
 from relight.errors import ImageError
@@ -92,8 +92,9 @@ def decode_photo(data: bytes, *, keep_location: bool = False) -> Photo:
         exif = capture_data(image.getexif(), keep_location=keep_location)
         profile = _profile(image)
         if image.mode == "CMYK" and profile:
-            return Photo(profile.to_srgb(ImageOps.exif_transpose(image)), exif=exif)
+            return Photo(np.ascontiguousarray(_upright(profile.to_srgb(image), image)), exif=exif)
         channels = _deep_channels(image, data) if _is_deep(image, data) else _channels(image)
+        channels = _upright(channels, image)
         alpha = channels[..., 3].copy() if channels.shape[2] == 4 else None
         pixels = np.ascontiguousarray(channels[..., :3])
         photo = Photo(pixels, alpha, profile, exif, _is_grey(image, data))
@@ -175,9 +176,15 @@ def _is_deep(image: Image.Image, data: bytes) -> bool:
 
 
 def _channels(image: Image.Image) -> np.ndarray:
-    ImageOps.exif_transpose(image, in_place=True)
     mode = "RGBA" if image.has_transparency_data else "RGB"
     return np.asarray(image if image.mode == mode else image.convert(mode))
+
+
+def _upright(stored: np.ndarray, image: Image.Image) -> np.ndarray:
+    if image.format == "TIFF":  # Both Pillow and OpenCV turn these as they read them.
+        return stored
+    mirror, turns = _UPRIGHT.get(image.getexif().get(Base.Orientation, 1), (False, 0))
+    return np.rot90(stored[:, ::-1] if mirror else stored, turns)
 
 
 def _deep_channels(image: Image.Image, data: bytes) -> np.ndarray:
@@ -187,7 +194,6 @@ def _deep_channels(image: Image.Image, data: bytes) -> np.ndarray:
 
         channels = np.array(pillow_heif.open_heif(io.BytesIO(data), convert_hdr_to_8bit=False))
         return channels if channels.ndim == 3 else cv2.cvtColor(channels, cv2.COLOR_GRAY2RGB)
-    orientation = image.getexif().get(Base.Orientation, 1)
     by_plane = (
         image.format == "TIFF"
         and image.getexif().get(Base.PlanarConfiguration) == 2
@@ -197,9 +203,6 @@ def _deep_channels(image: Image.Image, data: bytes) -> np.ndarray:
     stored = cv2.imdecode(np.frombuffer(data, np.uint8), cv2.IMREAD_UNCHANGED)
     if stored is None or by_plane:
         raise ImageError("its 16-bit layout cannot be read: save it as interleaved RGB")
-    if image.format == "PNG":  # OpenCV turns only TIFFs upright.
-        mirror, turns = _UPRIGHT.get(orientation, (False, 0))
-        stored = np.rot90(stored[:, ::-1] if mirror else stored, turns)
     if stored.ndim == 2:
         return cv2.cvtColor(stored, cv2.COLOR_GRAY2RGB)
     return cv2.cvtColor(stored, cv2.COLOR_BGRA2RGBA if stored.shape[2] == 4 else cv2.COLOR_BGR2RGB)

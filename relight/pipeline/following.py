@@ -61,13 +61,14 @@ class Follower:
             return None
         with stage("mask"):
             # One look at everybody, so that a frame costs the same however many there are.
-            view = Window.enclosing(body_window(track.face, photo.window) for track in tracks)
+            faces = [track.face for track in tracks]
+            view = Window.enclosing(body_window(face, photo.window) for face in faces)
             if self._past:
                 rate = approach(seconds, FADE_SECONDS)
                 view = Window(
                     *(np.array(view) * rate + np.array(self._past[0]) * (1 - rate)).tolist()
                 )
-            rough = self._finder.segmenter.look(photo, view, canvas.grid)
+            rough = self._finder.segmenter.look(photo, view, canvas.grid, faces)
             rough *= feather(canvas.grid, view, photo.window)
             in_sight = [track.face for track in tracks if track.seen]
             rough = with_faces(rough, in_sight, canvas.grid, photo.window)
@@ -77,7 +78,6 @@ class Follower:
                 renewal = resized(slow + (1 - slow) * ramp(motion, *_MOTION), rough)
                 rough = towards(self._past[1], rough, renewal)
             self._past = view, rough
-            faces = [track.face for track in tracks]
             matte = refine(canvas.image, rough, canvas.grid.window)
             subject = Subject(photo, faces, canvas, matte)
         return Sighting(subject, [track.presence for track in tracks], renewal)

@@ -6,13 +6,14 @@ import numpy as np
 from relight.pipeline.faces import Face
 from relight.pipeline.geometry import Grid, Pyramid, Window, resample
 from relight.pipeline.models import MediaPipeModel
-from relight.pipeline.rasters import ramp
+from relight.pipeline.rasters import ramp, resized, shrunk
 
 _SIZE = 256
 _HEAD_SIDES = 3.2
 _BODY_REACH = (4.0, 2.5, 11.0)  # To each side, above and below, in face sides.
 _WORTH_A_CLOSER_LOOK = 2.0  # The body window's area over the head window's.
 _FEATHER = 0.1
+_FLOODED = 0.5  # The part of what lies beyond people that a failed mask covers.
 
 
 def body_window(face: Face, photo: Window) -> Window:
@@ -44,14 +45,14 @@ class Segmenter:
         bodies = [body_window(face, photo.window) for face in faces]
         for body in set(bodies):
             part, index = canvas.part(body)
-            seen = self.look(photo, body, part) * feather(part, body, photo.window)
+            seen = self.look(photo, body, part, faces) * feather(part, body, photo.window)
             np.maximum(mask[index], seen, out=mask[index])
         heads, nearness = np.zeros_like(mask), np.zeros_like(mask)
         for face, body in zip(faces, bodies, strict=True):
             head = face.around(_HEAD_SIDES).within(photo.window)
             if body.area > _WORTH_A_CLOSER_LOOK * head.area:
                 part, index = canvas.part(head)
-                seen = self.look(photo, head, part)
+                seen = self.look(photo, head, part, faces)
                 # A closer look may take a neighbour for background, so it rules only its own head.
                 near = feather(part, head, photo.window) * face.disc(part, 1.0, 1.5)
                 np.maximum(heads[index], seen * near, out=heads[index])
@@ -59,10 +60,26 @@ class Segmenter:
         mask = mask * (1 - nearness) + heads
         return _joined_to_faces(with_faces(mask, faces, canvas, photo.window), faces, canvas)
 
-    def look(self, photo: Pyramid, window: Window, onto: Grid) -> np.ndarray:
+    def look(self, photo: Pyramid, window: Window, onto: Grid, faces: list[Face]) -> np.ndarray:
         """The window is stretched, since the model takes black padding for clothes."""
         (mask,) = self._model.run(photo.sample(Grid(window, _SIZE, _SIZE), pad=False))
+        beyond = _beyond_people(Grid(window, _SIZE // 8, _SIZE // 8), faces)
+        if (shrunk(mask, 8) * beyond).mean() > _FLOODED * max(beyond.mean(), _FLOODED):
+            # It has taken a dark, colourless backdrop for hair. Only the outline is left to go by.
+            mask = mask[..., 0] * resized(1 - beyond, mask)
         return resample(mask, window, onto)
+
+
+def _beyond_people(grid: Grid, faces: list[Face]) -> np.ndarray:
+    """1 outside a generous outline of each head and body."""
+    x, y = grid.centres()
+    beyond = np.ones((grid.rows, grid.columns), np.float32)
+    for face in faces:
+        body = ramp((y - face.y) / face.side, 0.2, 1.0) * ramp(
+            abs(x - face.x) / face.side, 2.6, 1.4
+        )
+        beyond *= (1 - body) * (1 - face.disc(grid, 0.7, 1.5))
+    return beyond
 
 
 def with_faces(mask: np.ndarray, faces: list[Face], canvas: Grid, photo: Window) -> np.ndarray:

@@ -125,7 +125,7 @@ class Session:
                 _data_url(cv2.convertScaleAbs(difference, alpha=DIFFERENCE_GAIN))
             )
             # The untouched background would flatter the figure.
-            lit = max(np.count_nonzero(first != self._image), np.count_nonzero(difference), 1)
+            lit = int(np.count_nonzero((first != self._image) | (second != self._image))) or 1
             error = cv2.norm(difference, cv2.NORM_L2SQR) / lit
             reply["difference"] = {
                 "gain": DIFFERENCE_GAIN,

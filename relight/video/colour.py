@@ -71,7 +71,7 @@ class YuvPicture:
         size = frame.width, frame.height
         yuv = cv2.merge([cv2.resize(plane, size) for plane in _planes(frame, self._dtype)])
         signal = cv2.transform(yuv.astype(np.float32), np.column_stack([to_rgb, -to_rgb @ zero]))
-        rgb = _rounded(signal, np.iinfo(self._dtype).max).astype(self._dtype)
+        rgb: np.ndarray = _rounded(signal, np.iinfo(self._dtype).max).astype(self._dtype)
         self.rgb: np.ndarray = self._hdr[0].take(rgb) if self._hdr else rgb
 
     def edited(self, rgb: np.ndarray) -> av.VideoFrame:

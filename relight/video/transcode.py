@@ -56,7 +56,7 @@ def relight_video(
                     relit = stream.relight(upright, lighting, timestamp=frame.time)
                     faces_seen |= stream.face_count > 0
                     edited = picture.edited(orientation.stored(relit))
-                    edited.pts = frame.dts if frame.pts is None else frame.pts
+                    edited.pts = frame.best_effort_timestamp
                     edited.time_base, edited.duration = video.time_base, frame.duration
                     writer.write_frame(edited)
             clock.check_complete()

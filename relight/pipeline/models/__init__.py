@@ -1,9 +1,6 @@
 """Google's MediaPipe models, which the package's build puts in this folder (see NOTICE)."""
 
-import os
 import threading
-from collections.abc import Iterator
-from contextlib import contextmanager
 from functools import cached_property
 from pathlib import Path
 
@@ -11,24 +8,7 @@ import numpy as np
 from ai_edge_litert.interpreter import Interpreter
 
 from relight.errors import RelightError
-
-_first_load = threading.Lock()
-
-
-@contextmanager
-def _without_greeting() -> Iterator[None]:
-    """LiteRT announces XNNPACK on stderr, once in a process, and has no switch for that."""
-    if not _first_load.acquire(blocking=False):
-        yield
-        return
-    stderr = os.dup(2)
-    try:
-        with Path(os.devnull).open("wb") as nowhere:
-            os.dup2(nowhere.fileno(), 2)
-        yield
-    finally:
-        os.dup2(stderr, 2)
-        os.close(stderr)
+from runtimes.quiet import silenced
 
 
 class MediaPipeModel:
@@ -44,7 +24,7 @@ class MediaPipeModel:
             raise RelightError(f"{self.path} is missing: install relight with pip to get it")
         # These take a millisecond or two, and a thread pool would spin against the network's.
         interpreter = Interpreter(str(self.path), num_threads=1)
-        with _without_greeting():
+        with silenced():  # LiteRT announces XNNPACK on stderr.
             interpreter.allocate_tensors()
         return interpreter
 

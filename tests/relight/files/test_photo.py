@@ -179,6 +179,14 @@ def test_a_layout_that_opencv_would_scramble_is_refused(deep):
         decode_photo(file.getvalue())
 
 
+def test_a_malformed_tag_costs_neither_the_photo_nor_the_other_tags(clean):
+    exif = exif_with({Base.Make: "abc", Base.Model: "Phone 9", Base.Orientation: 6})
+    text_as_resolution = exif.replace(Base.Make.to_bytes(2), Base.XResolution.to_bytes(2))
+    photo = decode_photo(saved(STORED[6](clean), "JPEG", exif=text_as_resolution))
+    assert_alike(photo.srgb, clean)
+    assert b"Phone 9" in encode_photo(photo, ".jpg")
+
+
 def test_a_gain_map_and_its_xmp_are_dropped(clean):
     gain_map = Image.new("RGB", (8, 8))
     data = saved(clean, "MPO", save_all=True, append_images=[gain_map], xmp=b"<hdrgm:Version/>")

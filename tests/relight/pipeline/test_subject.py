@@ -49,3 +49,10 @@ def test_real_groups_profiles_and_tight_crops(finder, shared_photos):
     paths = [*shared_photos.glob("varied/*.[jp]*g"), *shared_photos.glob("yale-b/*/*A+000E+00.*")]
     found = {path.stem: len(finder.crops(read_photo(path).srgb, 64)) for path in paths}
     assert found == {path.stem: people.get(path.stem, 1) for path in paths}
+
+
+def test_a_dark_grey_backdrop_is_not_taken_for_the_subject(finder, shared_photos):
+    image = read_photo(shared_photos / "formats" / "face_grey.jpg").srgb
+    subject = finder.find(image, 256)
+    covered = subject.matte.alpha.mean() * subject.canvas.grid.window.area
+    assert covered < 0.4 * subject.photo.window.area
