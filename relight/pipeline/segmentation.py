@@ -71,14 +71,14 @@ class Segmenter:
 
 
 def _beyond_people(grid: Grid, faces: list[Face]) -> np.ndarray:
-    """1 outside a generous outline of each head and body."""
+    """1 outside the usual outline of each head and body."""
     x, y = grid.centres()
     beyond = np.ones((grid.rows, grid.columns), np.float32)
     for face in faces:
-        body = ramp((y - face.y) / face.side, 0.2, 1.0) * ramp(
-            abs(x - face.x) / face.side, 2.6, 1.4
+        body = ramp((y - face.y) / face.side, 0.5, 1.2) * ramp(
+            abs(x - face.x) / face.side, 2.0, 1.2
         )
-        beyond *= (1 - body) * (1 - face.disc(grid, 0.7, 1.5))
+        beyond *= (1 - body) * (1 - face.disc(grid, 0.7, 1.3))
     return beyond
 
 

@@ -56,3 +56,12 @@ def test_a_dark_grey_backdrop_is_not_taken_for_the_subject(finder, shared_photos
     subject = finder.find(image, 256)
     covered = subject.matte.alpha.mean() * subject.canvas.grid.window.area
     assert covered < 0.4 * subject.photo.window.area
+
+
+def test_a_mask_that_floods_the_picture_is_cut_back_to_the_person(finder, astronaut, monkeypatch):
+    flood = np.ones((256, 256, 1), np.float32)
+    monkeypatch.setattr(finder.segmenter._model, "run", lambda _: [flood])
+    subject = finder.find(astronaut, 256)
+    alpha, canvas = subject.matte.alpha, subject.canvas.grid
+    assert alpha[canvas.part(subject.faces[0].around(0.8))[1]].min() == 1
+    assert not alpha[:100, :40].any()
