@@ -18,6 +18,7 @@ _SAME_FACE_OVERLAP = 0.4
 _CLOSE_UP = 0.5  # A face's side over the picture's shorter one.
 _ZOOMS = (1, 1.8, 3.5, 7)  # 2, 4 and 8 tiles along the longer side.
 GROUP_ZOOM = _ZOOMS[1]
+_EASILY_SEEN = 0.11  # A face's side over its tile's.
 _TILE_OVERLAP = 0.15
 
 
@@ -111,17 +112,18 @@ class FaceFinder:
         self._near = _BlazeFace("face_detection_short_range", 128, {16: 2, 8: 6}, view=2.5)
 
     def find(self, photo: Pyramid) -> list[Face]:
-        """Every face, largest first. The finest scans run only while nothing has been found."""
+        """Every face, largest first. Finer scans run if nothing is found, or only just."""
+        longest = max(photo.window.width, photo.window.height)
         faces: list[Face] = []
         for zoom in _ZOOMS:
-            longest = max(photo.window.width, photo.window.height)
-            too_fine = zoom > 1 and longest / zoom < self._far.size / 2
-            if too_fine or (faces and zoom > GROUP_ZOOM):
+            if zoom > 1 and longest / zoom < self._far.size / 2:
                 break
             for tile in tiles(photo.window, zoom):
                 faces += self.scan(photo, tile, faces)
             if zoom == 1:
                 faces += self.scan_close_up(photo, faces)
+            elif min((face.side for face in faces), default=0) > _EASILY_SEEN * longest / zoom:
+                break
         return sorted(faces, key=lambda face: -face.side)
 
     def scan(self, photo: Pyramid, tile: Window, known: list[Face]) -> list[Face]:

@@ -28,6 +28,11 @@ def test_each_of_several_faces_is_found_once(finder, headshot):
     assert sorted((int(f.x // 256), int(f.y // 256)) for f in faces) == list(np.ndindex(4, 2))
 
 
+def test_a_crowd_is_scanned_until_its_faces_are_easy_to_see(finder, headshot):
+    crowd = np.tile(cv2.resize(headshot, (128, 128), interpolation=cv2.INTER_AREA), (3, 12, 1))
+    assert len(finder.find(crowd, 256).faces) == 36
+
+
 def test_a_face_cut_by_the_frame_is_found(finder, astronaut):
     (face,) = finder.find(astronaut[:, 200:].copy(), 256).faces
     assert face.x < 50
