@@ -89,6 +89,7 @@ def apply(
     lighting = as_lighting(read_lights(lights) if lights else preset, ambient)
     if changes := {name: value for name, value in key.items() if value is not None}:
         lighting = lighting.with_key(**changes)
+    chosen = lighting if preset or lights or changes else None
     suffix = photo_format and f".{photo_format.lower().lstrip('.')}"
     if suffix and suffix not in PHOTO_FORMATS:
         raise OutputError(f"--format must be one of {', '.join(PHOTO_FORMATS)}")
@@ -99,7 +100,8 @@ def apply(
 
     jobs = plan(inputs, output, suffix)
     guard = Guard([*(job.source for job in jobs), *filter(None, [mask, lights])], force=force)
-    failed = Batch(Relighter(network.result()), lighting, guard, own_mask, keep_location).run(jobs)
+    relighter = Relighter(network.result())
+    failed = Batch(relighter, chosen, ambient, guard, own_mask, keep_location).run(jobs)
     if len(jobs) > 1:
         typer.echo(f"Relit {len(jobs) - failed} of {len(jobs)} files into {output}")
     if failed:

@@ -125,12 +125,12 @@ class Lighting:
 
 
 PRESETS = {
-    "natural": Lighting((Light(25, 20, 0.9),), DEFAULT_AMBIENT),
-    "loop": Lighting((Light(35, 25, 1.1),), 0.25),
-    "rembrandt": Lighting((Light(55, 35, 1.4),), 0.12),
-    "butterfly": Lighting((Light(0, 40, 1.15),), 0.25),
-    "split": Lighting((Light(85, 5, 1.6),), 0.08),
-    "rim": Lighting((Light(120, 20, 2.5), Light(-120, 20, 2.5)), 0.4),
+    "natural": Lighting((Light(38, 18, 1.25),), 0.5),
+    "loop": Lighting((Light(40, 25, 1.3),), 0.2),
+    "rembrandt": Lighting((Light(55, 32, 1.6),), 0.08),
+    "butterfly": Lighting((Light(0, 38, 1.3),), 0.2),
+    "split": Lighting((Light(85, 5, 2.2),), 0.04),
+    "rim": Lighting((Light(130, 20, 2.2), Light(-130, 20, 2.2)), 0.5),
     "sunset": Lighting((Light(-55, 10, 1.3, kelvin=3600), Light(60, 30, 0.15, kelvin=12000)), 0.2),
     "neon": Lighting(
         (Light(-65, 10, 1.6, colour="#ff4fa3"), Light(65, 10, 1.6, colour="#4f8cff")), 0.1
@@ -139,7 +139,7 @@ PRESETS = {
 DEFAULT_PRESET = "natural"
 
 Lights = Light | Iterable[Light] | Lighting | str | None
-"""Whatever names a lighting. A string is a preset, and None is the default one."""
+"""Whatever names a lighting. A string is a preset, and None is the default."""
 
 
 def as_lighting(lights: Lights, ambient: float | None = None) -> Lighting:

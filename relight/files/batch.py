@@ -13,7 +13,7 @@ from relight.errors import ImageError
 from relight.files.encoding import write_photo
 from relight.files.jobs import Guard, Job
 from relight.files.photo import read_photo
-from relight.light import Lighting
+from relight.light import Lighting, as_lighting
 from relight.pipeline.relighter import Relighter
 from runtimes.errors import UserError
 from runtimes.extras import needs_extra
@@ -24,7 +24,8 @@ OnProgress = Callable[[float], None]
 @dataclass(frozen=True)
 class Batch:
     relighter: Relighter
-    lighting: Lighting
+    lighting: Lighting | None
+    ambient: float | None
     guard: Guard
     mask: np.ndarray | None = None
     keep_location: bool = False
@@ -48,7 +49,9 @@ class Batch:
         self.guard.check(job.target)
         if not job.is_video:
             photo = read_photo(job.source, keep_location=self.keep_location)
-            relit = self.relighter.relight(photo.editable, self.lighting, mask=self.mask)
+            relit = self.relighter.relight(
+                photo.editable, self.lighting, self.ambient, mask=self.mask
+            )
             write_photo(photo.edited(relit), job.target)
             return
         if self.mask is not None:
@@ -59,7 +62,7 @@ class Batch:
             self.relighter,
             job.source,
             job.target,
-            self.lighting,
+            as_lighting(self.lighting, self.ambient),
             keep_location=self.keep_location,
             on_progress=on_progress,
         )

@@ -8,7 +8,7 @@ import numpy as np
 
 from relight.contract import GAMMA
 from relight.light import Triple
-from relight.pipeline.rasters import tripled
+from relight.pipeline.rasters import brightest, tripled
 
 KNEE = 0.7
 """Relit values above this are compressed."""
@@ -47,11 +47,6 @@ def add_lights(pixels: np.ndarray, lights: Sequence[tuple[Maps, Triple]], ambien
     return Maps(gain * scale, offset * scale)
 
 
-def _brightest(image: np.ndarray) -> np.ndarray:
-    red, green, blue = cv2.split(image)
-    return np.maximum(np.maximum(red, green, out=red), blue, out=red)
-
-
 def roll_off(peak: np.ndarray, white: np.ndarray) -> np.ndarray:
     """A scale for values whose brightest channel is `peak`, which takes `white` to 1.
 
@@ -69,8 +64,8 @@ def finish(pixels: np.ndarray, maps: Maps, weight: np.ndarray) -> Maps:
     All channels are scaled alike, so hue stays. That alone would flatten a bright cheek into one
     colour, so what is compressed also pales, as it does on film.
     """
-    peak = _brightest(maps.applied_to(pixels))
-    scale = roll_off(peak, _brightest(maps.gain + maps.offset))
+    peak = brightest(maps.applied_to(pixels))
+    scale = roll_off(peak, brightest(maps.gain + maps.offset))
     pale = (1 - scale) * BLEACH
     scale *= weight
     coloured = tripled(scale * (1 - pale))

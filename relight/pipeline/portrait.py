@@ -10,6 +10,7 @@ from relight.errors import RelightError
 from relight.light import Lighting, Lights, Triple, as_lighting
 from relight.pipeline.composite import composite
 from relight.pipeline.maps import Maps, add_lights, finish
+from relight.pipeline.metering import meter
 from relight.pipeline.spread import Patch, Spread
 from relight.pipeline.subject import Subject
 from relight.pipeline.timing import stage
@@ -66,13 +67,15 @@ class Portrait:
     ) -> None:
         self._image, self._mask, self._canvas = image, mask, subject.canvas
         self.faces = subject.faces
+        self.suggested = meter(subject)
+        """The default lighting, fitted to this photo."""
         self._shader = Shader(network, subject, [1.0] * len(subject.faces))
         # A caller's mask is exact, so it waits for the full-size step.
         self._weight = subject.matte.share if mask is None else np.ones_like(subject.matte.share)
 
     def relight(self, lights: Lights = None, ambient: float | None = None) -> np.ndarray:
         """A new array like the photo. `ambient` overrides that of a preset or `Lighting`."""
-        maps = self._shader(as_lighting(lights, ambient))
+        maps = self._shader(as_lighting(self.suggested if lights is None else lights, ambient))
         with stage("mix"):
             maps = finish(self._canvas.image, maps, self._weight)
         with stage("composite"):

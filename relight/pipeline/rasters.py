@@ -26,6 +26,11 @@ def luma(image: np.ndarray) -> np.ndarray:
     return cv2.transform(image, _LUMA_ROW)
 
 
+def brightest(image: np.ndarray) -> np.ndarray:
+    red, green, blue = cv2.split(image)
+    return np.maximum(np.maximum(red, green, out=red), blue, out=red)
+
+
 def ramp(values: np.ndarray, start: float, stop: float) -> np.ndarray:
     """0 at `start` and 1 at `stop`, flat beyond both, with no corners (smoothstep)."""
     t = (values - start) * (1 / (stop - start))

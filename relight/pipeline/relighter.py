@@ -5,7 +5,7 @@ from pathlib import Path
 import numpy as np
 
 from relight import shipped
-from relight.light import Lights, as_lighting
+from relight.light import Lights
 from relight.pipeline.arrays import checked_image, checked_mask, eight_bit
 from relight.pipeline.portrait import Portrait
 from relight.pipeline.rasters import keep_freed_memory
@@ -38,9 +38,11 @@ class Relighter:
         *,
         mask: np.ndarray | None = None,
     ) -> np.ndarray:
-        """`ambient` is how much of the photo's own light stays. Raises NoFaceError."""
-        lighting = as_lighting(lights, ambient)
-        return self._prepare(checked_image(image), mask).relight(lighting)
+        """With no `lights`, one is fitted to the photo. Raises NoFaceError.
+
+        `ambient` is how much of the photo's own light stays.
+        """
+        return self._prepare(checked_image(image), mask).relight(lights, ambient)
 
     def prepare(self, image: np.ndarray, *, mask: np.ndarray | None = None) -> Portrait:
         """Find, mask and encode once, for any number of lightings. Raises NoFaceError."""

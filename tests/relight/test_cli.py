@@ -50,7 +50,7 @@ def files_in(folder):
 @pytest.mark.parametrize(
     ("options", "lighting"),
     [
-        ("", PRESETS["natural"]),
+        ("", None),
         ("--preset rembrandt --azimuth -55", PRESETS["rembrandt"].with_key(azimuth=-55)),
         (
             "--color #ff8800 --kelvin 9000",

@@ -69,6 +69,25 @@ def test_a_callers_mask_is_followed_exactly(ramp_relighter, astronaut, kind):
     np.testing.assert_array_equal(relit[mask == 0], astronaut[mask == 0])
 
 
+def test_the_default_light_joins_the_one_that_is_there_and_lifts_a_dim_photo(
+    ramp_relighter, headshot
+):
+    def key(gain):
+        return ramp_relighter.prepare(np.uint8(headshot * gain)).suggested.lights[0]
+
+    rightward = np.linspace(-0.3, 1.7, 256).clip(0.3, 1)[:, None]
+    assert key(rightward).azimuth > 30
+    assert key(rightward[::-1]).azimuth < -30
+    assert key(0.5).intensity > 1.8 * key(1).intensity
+
+
+def test_the_default_light_keeps_the_sun_in_burnt_out_hair(ramp_relighter, headshot):
+    backlit, everything = headshot.copy(), np.ones((256, 256), bool)
+    backlit[20:150, 160:190] = 255
+    assert ramp_relighter.prepare(headshot).suggested.ambient < 0.6
+    assert ramp_relighter.prepare(backlit, mask=everything).suggested.ambient > 0.6
+
+
 def test_sixteen_bits_stay_sixteen(ramp_relighter, astronaut):
     deep = astronaut.astype(np.uint16) * 256 + 100
     relit = ramp_relighter.relight(deep, HALF_AS_BRIGHT, 0)
