@@ -9,16 +9,14 @@ from scipy.interpolate import RBFInterpolator
 
 from relight.contract import GAMMA
 from relight.errors import DatasetError
-from relight.files.photo import PHOTO_SUFFIXES, read_photo
 from relight.pipeline.faces import FaceFinder
 from relight.pipeline.geometry import Grid, Pyramid
-from relight.pipeline.models import MediaPipeModel
 from relight.stage import face_map
 from relight.stage.geometry import length, ramp
 from relight.stage.library import Library
+from relight.stage.real_photos import face_landmarks, read_photos
 from relight.stage.textures import to_linear
 
-_LANDMARK_INPUT = 192
 _CROP = 448
 _MAX_ASYMMETRY = 0.22  # A turned head hides one cheek.
 
@@ -46,16 +44,15 @@ def _anchors() -> dict[int, tuple[float, float]]:
     return anchors
 
 
-def _landmarked_faces(photos: list[Path]) -> Iterator[tuple[Path, np.ndarray, np.ndarray]]:
+def _landmarked_faces(folder: Path) -> Iterator[tuple[Path, np.ndarray, np.ndarray]]:
     """Each photo's largest face as a uint8 crop, and its landmarks in that crop's pixels."""
-    finder, mesh = FaceFinder(), MediaPipeModel("face_landmark")
-    for path in photos:
-        photo = Pyramid(read_photo(path).srgb)
+    finder = FaceFinder()
+    for path, pixels in read_photos(folder):
+        photo = Pyramid(pixels)
         for face in finder.find(photo)[:1]:
             window = face.around(1.5)
-            small, crop = (photo.sample(Grid(window, n, n)) for n in (_LANDMARK_INPUT, _CROP))
-            landmarks = mesh.run(small)[0].reshape(-1, 3)[:, :2] * _CROP / _LANDMARK_INPUT
-            yield path, (crop * 255).round().astype(np.uint8), landmarks
+            crop = (photo.sample(Grid(window, _CROP, _CROP)) * 255).round().astype(np.uint8)
+            yield path, crop, face_landmarks(photo, face, window, _CROP)
 
 
 def _detail(crop: np.ndarray, landmarks: np.ndarray) -> np.ndarray:
@@ -78,8 +75,7 @@ def _detail(crop: np.ndarray, landmarks: np.ndarray) -> np.ndarray:
 
 
 def add_face_textures(library: Library, folder: Path) -> None:
-    photos = sorted(path for path in folder.iterdir() if path.suffix.lower() in PHOTO_SUFFIXES)
-    for path, crop, landmarks in _landmarked_faces(photos):
+    for path, crop, landmarks in _landmarked_faces(folder):
         left, right = length(landmarks[[234, 454]] - landmarks[168])
         if abs(left - right) / (left + right) > _MAX_ASYMMETRY:
             continue

@@ -13,7 +13,7 @@ from relight.training import camera
 from relight.training.dice import Dice
 from relight.training.framing import coordinates, imperfect_mask, photo_frame, reframe
 from relight.training.pool import People
-from relight.training.recipe import Recipe
+from relight.training.recipe import Recipe, Schedule
 from relight.training.source_light import light_portraits
 
 _ROOM_BOUNCE = 0.006  # No real light reaches a face without some of it coming back off the walls.
@@ -32,6 +32,29 @@ class Batch(NamedTuple):
     brightness: Tensor  # (B, 1, S, S), what errors are relative to
 
 
+def target_lights(people: People, schedule: Schedule, dice: Dice) -> Tensor:
+    """(B, K) indices. Lights are stored from front to rim, and users ask for the front more."""
+    rarity = torch.linspace(1, 2.5, people.points, device=dice.device)
+    order = (dice.uniform(0, 1, (people.points,)) * rarity).argsort(1)
+    return order[:, : schedule.lights_per_portrait]
+
+
+def with_unit_irradiance(positions: Tensor) -> Tensor:
+    """Appends the intensity that every render has: the squared distance."""
+    return torch.cat([positions, positions.square().sum(-1, keepdim=True)], -1)
+
+
+def loss_maps(picture: Tensor, alpha: Tensor, mask: Tensor) -> tuple[Tensor, Tensor]:
+    """A batch's `weight` and `brightness`."""
+    from_centre = coordinates(picture.shape[2], picture.device).square().sum(0).sqrt()
+    on_face = ((0.6 - from_centre) / 0.22).clamp(0, 1)
+    on_subject = (5 * alpha - 4).clamp(min=0) * (4 * mask).clamp(max=1)
+    # Dark skin must count as much as light skin, and a white shirt no more than a face.
+    nearby = F.avg_pool2d(picture.amax(1, keepdim=True), 5, 1, 2)
+    weight = on_subject * (_OFF_FACE_WEIGHT + (1 - _OFF_FACE_WEIGHT) * on_face)
+    return weight, nearby.maximum(face_level(picture))
+
+
 def _face_colour(picture: Tensor) -> Tensor:
     """(B, 3, 1, 1), weighted toward the lit side as `face_level` is."""
     start, stop = picture.shape[2] * 3 // 8, picture.shape[2] * 5 // 8
@@ -43,10 +66,7 @@ def _face_colour(picture: Tensor) -> Tensor:
 def _scene(people: People, recipe: Recipe, dice: Dice) -> tuple[Tensor, Tensor, Tensor, Tensor]:
     """The source, flat and target pictures (B, 2 + K, 3, S, S), alpha, the frame and the lights."""
     chosen = dice.index(people.count)
-    # Lights are stored from the front to the rim. Users ask for those in front more often.
-    rarity = torch.linspace(1, 2.5, people.points, device=dice.device)
-    order = (dice.uniform(0, 1, (people.points,)) * rarity).argsort(1)
-    lights = order[:, : recipe.schedule.lights_per_portrait]
+    lights = target_lights(people, recipe.schedule, dice)
     source, flat = light_portraits(people, chosen, dice)
     targets = people.linear(chosen, lights) + _ROOM_BOUNCE * flat[:, None]
     frontal = people.linear(chosen, torch.zeros_like(chosen)[:, None])[:, 0]
@@ -99,16 +119,9 @@ def mix_batch(people: People, recipe: Recipe) -> Batch:
         photo, flat, targets, mask = pictures[:, 0], pictures[:, 1], pictures[:, 2:], alpha * frame
     photo = (camera.jitter(photo, recipe.augmentation, dice) * 255).round() / 255
 
-    # Renders have unit irradiance, which is what an intensity of the squared distance gives.
-    lights = torch.cat([positions, positions.square().sum(2, keepdim=True)], 2)
+    lights = with_unit_irradiance(positions)
     if recipe.network.head == "rgb":
         lights[..., 3] = dice.uniform(*_PAPER_INTENSITIES, (lights.shape[1],))
         targets = targets * encoded_brightness(lights.flatten(0, 1)).unflatten(0, lights.shape[:2])
 
-    from_centre = coordinates(size, dice.device).square().sum(0).sqrt()
-    on_face = ((0.6 - from_centre) / 0.22).clamp(0, 1)
-    on_subject = (5 * alpha - 4).clamp(min=0) * (4 * mask).clamp(max=1)
-    # Dark skin must count as much as light skin, and a white shirt no more than a face.
-    brightness = F.avg_pool2d(flat.amax(1, keepdim=True), 5, 1, 2).maximum(face_level(flat))
-    weight = on_subject * (_OFF_FACE_WEIGHT + (1 - _OFF_FACE_WEIGHT) * on_face)
-    return Batch(photo, mask, lights, targets.contiguous(), weight, brightness)
+    return Batch(photo, mask, lights, targets.contiguous(), *loss_maps(flat, alpha, mask))

@@ -9,7 +9,7 @@ from runtimes.extras import needs_extra
 
 
 def train(
-    recipe: Annotated[str, typer.Argument(help="full, mobile, paper, or a recipe file.")],
+    recipe: Annotated[str, typer.Argument(help="A shipped recipe, such as full, or a file.")],
     data: Annotated[Path, typer.Option(help="A folder from `relight render`.")] = Path("data"),
     out: Annotated[
         Path | None,
@@ -17,6 +17,10 @@ def train(
     ] = None,
     start_from: Annotated[
         str | None, typer.Option(help="full, mobile or a checkpoint, for a new run's weights.")
+    ] = None,
+    photos: Annotated[
+        Path | None,
+        typer.Option(exists=True, file_okay=False, help="Portraits, for a consistency recipe."),
     ] = None,
     steps: Annotated[int | None, typer.Option(help="Replaces the recipe's.")] = None,
     minutes: Annotated[float | None, typer.Option(help="Finish the schedule in this time.")] = None,
@@ -33,10 +37,10 @@ def train(
 
     settings = load_recipe(recipe, steps=steps, minutes=minutes, batch=batch)
     with needs_extra("train"):
-        from relight.training.loop import Machine, Trainer
+        from relight.training.loop import Machine, Sources, Trainer
         from relight.training.run_folder import WEIGHTS
 
     folder = out or Path("runs", Path(recipe).stem)
     machine = Machine(bf16, compile, gigabytes, save_seconds)
-    Trainer(settings, data, folder, machine, start_from).run()
+    Trainer(settings, Sources(data, start_from, photos), folder, machine).run()
     typer.echo(f"The weights are in {folder / WEIGHTS}")

@@ -2,7 +2,9 @@
 
 import math
 import time
+from collections.abc import Callable
 from dataclasses import dataclass
+from functools import partial
 from pathlib import Path
 
 import numpy as np
@@ -12,17 +14,18 @@ from accelerate.utils import broadcast_object_list
 from rich.progress import Progress
 
 from relight.errors import RecipeError
-from relight.networks.checkpoint import load_checkpoint
+from relight.networks.checkpoint import load_checkpoint, save_checkpoint
 from relight.networks.network import RelightNetwork
 from relight.stage.dataset import Dataset
-from relight.training.batches import mix_batch
+from relight.training.batches import Batch, mix_batch
+from relight.training.consistency import ConsistencyBatches
 from relight.training.cuda_graph import as_cuda_graph
 from relight.training.losses import Objective
 from relight.training.monitor import Monitor
 from relight.training.optimisers import build_optimisers, learning_rate, start_near_identity
 from relight.training.pool import People
 from relight.training.recipe import Recipe
-from relight.training.run_folder import Clock, RunState
+from relight.training.run_folder import STATE, TEACHER, Clock, RunState
 
 _LOG_EVERY = 25
 _VALIDATION_GIGABYTES = 1.0
@@ -36,6 +39,24 @@ class Machine:
     compile: bool = False
     gigabytes: float = 8.0
     save_seconds: float = 120.0
+
+
+@dataclass(frozen=True)
+class Sources:
+    """What a run learns from."""
+
+    data: Path
+    start_from: str | None = None
+    photos: Path | None = None
+
+
+def _teacher(folder: Path, start_from: str | None) -> RelightNetwork:
+    """The starting weights, kept with the run so that it resumes with the same ones."""
+    if not (folder / STATE).exists():
+        if start_from is None:
+            raise RecipeError("a consistency recipe needs trained weights: pass --start-from")
+        save_checkpoint(load_checkpoint(start_from), folder / TEACHER)
+    return load_checkpoint(folder / TEACHER)
 
 
 def _starting_network(recipe: Recipe, start_from: str | None) -> RelightNetwork:
@@ -52,18 +73,22 @@ def _starting_network(recipe: Recipe, start_from: str | None) -> RelightNetwork:
 
 
 class Trainer:
-    def __init__(
-        self, recipe: Recipe, data: Path, folder: Path, machine: Machine, start_from: str | None
-    ) -> None:
+    def __init__(self, recipe: Recipe, sources: Sources, folder: Path, machine: Machine) -> None:
         self.recipe, self.machine = recipe, machine
         self.accelerator = Accelerator(mixed_precision="bf16" if machine.bf16 else "no")
         device, crop = self.accelerator.device, recipe.network.size
         torch.backends.cudnn.benchmark = True
-        dataset = Dataset.open(data)
+        dataset = Dataset.open(sources.data)
         if recipe.schedule.lights_per_portrait > dataset.settings.lights:
-            raise RecipeError(f"lights_per_portrait is more than the lights that {data} has")
+            raise RecipeError(
+                f"lights_per_portrait is more than the lights that {sources.data} has"
+            )
 
-        network = _starting_network(recipe, start_from)
+        network = _starting_network(recipe, sources.start_from)
+        network.train(recipe.consistency is None)  # Fine-tuning keeps the batch-norm statistics.
+        for level in range(recipe.consistency.frozen_levels if recipe.consistency else 0):
+            network.encoder[level].requires_grad_(False)
+            network.skips[level].requires_grad_(False)
         self.objective = Objective(network, recipe.losses, machine.compile).to(
             device, memory_format=torch.channels_last
         )
@@ -73,6 +98,7 @@ class Trainer:
         self.state.resume()
         self.prepared = self.accelerator.prepare(self.objective)
         self.people = People(dataset, "train", crop, machine.gigabytes, device)
+        self._next_batch = self._batches(sources, folder)
         self.monitor = None
         if self.accelerator.is_main_process:
             unseen = People(dataset, "validation", crop, _VALIDATION_GIGABYTES, device)
@@ -85,8 +111,20 @@ class Trainer:
                 group.update(lr=self.rate, capturable=replays)
         self._learn = as_cuda_graph(self._learn_from_batch) if replays else self._learn_from_batch
 
+    def _batches(self, sources: Sources, folder: Path) -> Callable[[], Batch]:
+        if self.recipe.consistency is None:
+            return partial(mix_batch, self.people, self.recipe)
+        if sources.photos is None:
+            raise RecipeError("a consistency recipe needs real portraits: pass --photos")
+        # Imported here, so that training on renders alone needs none of the photo pipeline.
+        from relight.training.real_portraits import read_portraits
+
+        teacher = _teacher(folder, sources.start_from).to(self.accelerator.device)
+        portraits = read_portraits(sources.photos, self.people.size)
+        return ConsistencyBatches(teacher, portraits, self.people, self.recipe)
+
     def _learn_from_batch(self) -> torch.Tensor:
-        loss = self.prepared(mix_batch(self.people, self.recipe))
+        loss = self.prepared(self._next_batch())
         self.accelerator.backward(loss)
         for optimiser in self.state.optimisers:
             optimiser.step()

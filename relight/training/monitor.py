@@ -40,13 +40,15 @@ class Monitor:
     @torch.no_grad()
     @torch.backends.cudnn.flags(enabled=True, benchmark=False)
     def validate(self, objective: Objective, step: int) -> float:
+        modes = {module: module.training for module in objective.modules()}
         objective.eval()
         means = defaultdict[str, float](float)
         for batch in self._batches:
             for name, term in objective.terms(batch).items():
                 means[name] += term.item() / len(self._batches)
         sheet = _sheet(self._batches[0], predict_maps(objective.network, self._batches[0]))
-        objective.train()
+        for module, mode in modes.items():
+            module.training = mode
         for name, mean in means.items():
             self.curves.add_scalar(f"validation/{name}", mean, step)
         thumbnail = Image.fromarray(sheet.numpy())

@@ -80,10 +80,11 @@ class Muon(torch.optim.Optimizer):
 
 def build_optimisers(network: RelightNetwork, schedule: Schedule) -> list[torch.optim.Optimizer]:
     rate, decay = schedule.learning_rate, schedule.weight_decay
+    trained = [parameter for parameter in network.parameters() if parameter.requires_grad]
     if schedule.optimiser == "adam":
-        return [torch.optim.Adam(network.parameters(), rate, weight_decay=decay, fused=True)]
+        return [torch.optim.Adam(trained, rate, weight_decay=decay, fused=True)]
     kernels, others = list[nn.Parameter](), list[nn.Parameter]()
-    for parameter in network.parameters():
+    for parameter in trained:
         mixes_channels = parameter.ndim > 1 and min(parameter.shape[:2]) >= 16
         (kernels if mixes_channels else others).append(parameter)
     adam = torch.optim.AdamW(others, rate, (0.9, 0.99), weight_decay=decay / 5, fused=True)

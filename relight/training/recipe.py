@@ -2,15 +2,16 @@
 
 import tomllib
 from pathlib import Path
-from typing import Literal
+from typing import Annotated, Literal
 
-from pydantic import BaseModel, ConfigDict, Field, ValidationError
+from pydantic import BaseModel, ConfigDict, Field, PositiveFloat, ValidationError
 
 from relight.errors import RecipeError
 from relight.networks.config import NetworkConfig
 
 FORMAT_VERSION = 1
 _SHIPPED = Path(__file__).with_name("recipes")
+Odds = Annotated[float, Field(ge=0, le=1)]
 
 
 class _Section(BaseModel):
@@ -55,6 +56,18 @@ class LossWeights(_Section):
     flat_outside: float = Field(0, ge=0)
 
 
+class Consistency(_Section):
+    """Replaces the renders' targets with those of the starting weights. Odds are per portrait."""
+
+    frozen_levels: int = Field(0, ge=0, le=5)
+    """The encoder's largest levels, which are the dearest to train."""
+    contrast: tuple[PositiveFloat, PositiveFloat] = (0.8, 2.4)
+    contrast_odds: Odds = 0.55
+    grey_odds: Odds = 0.3
+    close_up_odds: Odds = 0.35
+    other_light_odds: Odds = 0.4
+
+
 class Recipe(_Section):
     format_version: int = Field(FORMAT_VERSION, ge=1, le=FORMAT_VERSION)
     seed: int = Field(0, ge=0)
@@ -62,6 +75,7 @@ class Recipe(_Section):
     schedule: Schedule
     augmentation: Augmentation = Augmentation()
     losses: LossWeights = LossWeights()
+    consistency: Consistency | None = None
 
 
 def shipped_recipes() -> list[str]:

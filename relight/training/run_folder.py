@@ -16,6 +16,7 @@ from runtimes.atomic import atomic_file
 FORMAT_VERSION = 1
 STATE = "state.pt"
 WEIGHTS = "model.safetensors"
+TEACHER = "teacher.safetensors"
 
 
 @dataclass

@@ -1,0 +1,103 @@
+"""Fine-tuning without labels: a harder copy of a portrait must be relit as the easy one is.
+
+A frozen teacher sees the whole portrait. The student sees it tightly cropped, grey, in another
+light or through another tone curve, and must give the teacher's result through that same curve.
+"""
+
+import torch
+import torch.nn.functional as F
+from torch import Tensor
+
+from relight.contract import GAMMA
+from relight.networks.network import Encoding, RelightNetwork, apply_maps, face_level, luminance
+from relight.training import camera
+from relight.training.batches import Batch, loss_maps, target_lights, with_unit_irradiance
+from relight.training.dice import Dice
+from relight.training.framing import photo_frame, reframe
+from relight.training.pool import People
+from relight.training.recipe import Consistency, Recipe
+from relight.training.source_light import light_portraits
+
+_BLACK = 0.03  # Below this, a ratio of two pixels is mostly noise.
+_MOUTH_EMPHASIS = 4.0
+
+
+def _rendered_portraits(people: People, dice: Dice) -> Tensor:
+    chosen = dice.index(people.count)
+    photo = light_portraits(people, chosen, dice)[0] ** (1 / GAMMA)
+    photo = photo * dice.uniform(0.35, 0.75) / face_level(photo)
+    alpha = people.alphas[chosen] / 255
+    return torch.cat([photo.clamp(max=1), alpha, torch.zeros_like(alpha)], 1)
+
+
+def _with_lit_teeth(relit: Tensor, photo: Tensor, mouth: Tensor) -> Tensor:
+    """Rendered teeth are opaque and go black under the lip. Real ones glow, as their cheeks do."""
+    cells = [F.avg_pool2d(luminance(picture), photo.shape[2] // 16) for picture in (relit, photo)]
+    lit, before = (F.avg_pool2d(values, 3, 1, 1) + 1e-3 for values in cells)
+    surroundings = F.interpolate(lit / before, photo.shape[2], mode="bilinear")
+    return torch.lerp(relit, relit.maximum(photo * surroundings), mouth)
+
+
+def _recolour(pictures: Tensor, settings: Consistency, dice: Dice) -> Tensor:
+    """Grey film and a tone curve, alike for the photo and targets in (B, 1 + K, 3, S, S)."""
+    grey = luminance(pictures.flatten(0, 1)).unflatten(0, pictures.shape[:2])
+    pictures = torch.where(dice.chance(settings.grey_odds)[:, None], grey, pictures)
+    photo, level = pictures[:, 0], face_level(pictures[:, 0])
+    contrast = dice.uniform(*settings.contrast)
+    contrast = torch.where(dice.chance(settings.contrast_odds), contrast, 1)
+    exposure = level * dice.uniform(-0.5, 0.15).exp()
+    curved = (exposure * (photo / level) ** contrast).clamp(max=1)
+    ratios = (pictures[:, 1:] + _BLACK) / (photo[:, None] + _BLACK)
+    targets = (curved[:, None] + _BLACK) * ratios ** contrast[:, None] - _BLACK
+    return torch.cat([curved[:, None], targets.clamp(0, 2)], 1)
+
+
+class ConsistencyBatches:
+    def __init__(
+        self, teacher: RelightNetwork, portraits: Tensor, people: People, recipe: Recipe
+    ) -> None:
+        assert recipe.consistency
+        self.teacher, self.people, self.recipe = teacher, people, recipe
+        self.settings, self.portraits = recipe.consistency, portraits.to(people.pictures.device)
+
+    def _relit(self, photo: Tensor, encoding: Encoding, lights: Tensor) -> Tensor:
+        return apply_maps(photo, self.teacher.shade(encoding, lights)).clamp(min=0)
+
+    def _in_another_light(self, photo: Tensor, encoding: Encoding, dice: Dice) -> Tensor:
+        position = dice.normal(1, (3,)) * dice.uniform(0, 0.7, (1,))
+        position[:, 1] = 1
+        relit = self._relit(photo, encoding, with_unit_irradiance(F.normalize(position)))
+        share = dice.uniform(0.3, 0.9) * dice.chance(self.settings.other_light_odds)
+        return torch.lerp(photo**GAMMA, relit**GAMMA, share) ** (1 / GAMMA)
+
+    @torch.no_grad()
+    def __call__(self) -> Batch:
+        """Half of the portraits are real. The rendered half shows harder light than photos do."""
+        schedule, size, device = (
+            self.recipe.schedule,
+            self.recipe.network.size,
+            self.portraits.device,
+        )
+        dice, half = Dice(schedule.batch, device), Dice(schedule.batch // 2, device)
+        real = self.portraits[dice.index(len(self.portraits))[half.batch :]] / 255
+        layers = torch.cat([real, _rendered_portraits(self.people, half)])
+        anyone = dice.index(self.people.count)[:, None]
+        positions = self.people.positions[anyone, target_lights(self.people, schedule, dice)]
+        layers, positions, frame = reframe(layers, positions, size, dice)
+        layers = camera.defocus(layers, dice) * frame
+        easy, alpha = layers[:, :3].clamp(max=1), layers[:, 3:4].clamp(max=1)
+        mouth = layers[:, 4:].clamp(max=1)
+
+        lights = with_unit_irradiance(positions)
+        encoding = self.teacher.encode(easy.contiguous(memory_format=torch.channels_last))
+        relit = (self._relit(easy, encoding, one) for one in lights.unbind(1))
+        targets = torch.stack([_with_lit_teeth(one, easy, mouth) for one in relit], 1)
+        hard = self._in_another_light(easy, encoding, dice)
+        targets = targets * (face_level(hard) / face_level(easy))[:, None]
+        pictures = _recolour(torch.cat([hard[:, None], targets], 1), self.settings, dice)
+
+        photo = camera.sensor_noise(pictures[:, 0], dice).clamp(0, 1)
+        mask = (4 * alpha).clamp(max=1) * photo_frame(size, dice, self.settings.close_up_odds)
+        weight, brightness = loss_maps(photo, alpha, mask)
+        weight = weight * (1 + _MOUTH_EMPHASIS * mouth)
+        return Batch(photo, mask, lights, pictures[:, 1:], weight, brightness)
