@@ -70,7 +70,11 @@ def faces_in(photos: Iterable[Path], size: int) -> Iterator[Face]:
 
     finder = SubjectFinder()
     for path in photos:
-        for crop in finder.crops(read_photo(path).srgb, size)[:1]:
+        try:
+            photo = read_photo(path)
+        except UserError as error:
+            raise CalibrationError(f"{path}: {error}") from error
+        for crop in finder.crops(photo.srgb, size)[:1]:
             rgba = np.rint(np.dstack([crop.image, crop.mask]).clip(0, 1) * 255).astype(np.uint8)
             if subject_of(rgba).any():
                 yield Face(path.name, sha256(path), rgba)

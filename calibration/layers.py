@@ -7,8 +7,6 @@ from torch import fx, nn
 
 from calibration.graph import after_activation, module_of, multiply_adds, tensor_shapes
 
-_ALWAYS_FLOAT = "head"  # Its error reaches the picture unfiltered, and it costs next to nothing.
-
 
 @dataclass(frozen=True)
 class Layer:
@@ -38,11 +36,24 @@ def quantisable_layers(graph: fx.GraphModule, size: int) -> list[Layer]:
     return [
         _layer(node, multiply_adds(node, shapes) / total)
         for node in convolutions(graph)
-        if node.target != _ALWAYS_FLOAT
+        if not _stays_float(node)
     ]
 
 
-def residual_sum(node: fx.Node) -> fx.Node | None:
+def _stays_float(node: fx.Node) -> bool:
+    """The head's error reaches the picture unfiltered, and LiteRT's GPU miscomputes the others."""
+    module = module_of(node)
+    assert isinstance(module, nn.Conv2d)
+    return node.target == "head" or (module.kernel_size == (1, 1) and module.stride != (1, 1))
+
+
+def pooled_tensors(graph: fx.GraphModule) -> dict[str, str]:
+    """Each pooled tensor and its source. An int8 pooling op has one range for both."""
+    pools = (node for node in graph.graph.nodes if isinstance(module_of(node), nn.AvgPool2d))
+    return {node.name: node.all_input_nodes[0].name for node in pools}
+
+
+def _residual_sum(node: fx.Node) -> fx.Node | None:
     """The sum that ends a ResNet block, if `node` is the block's last convolution."""
     user = next(iter(node.users))
     ends_block = user.target is operator.add and user.args[0] is node
@@ -51,7 +62,7 @@ def residual_sum(node: fx.Node) -> fx.Node | None:
 
 def _layer(node: fx.Node, share: float) -> Layer:
     reads, writes = [(node.name, node.all_input_nodes[0].name)], [after_activation(node).name]
-    if total := residual_sum(node):
+    if total := _residual_sum(node):
         reads.append((total.name, total.all_input_nodes[1].name))
         writes.append(after_activation(total).name)
     return Layer(str(node.target), node.name, share, tuple(reads), tuple(writes))

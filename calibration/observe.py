@@ -22,6 +22,23 @@ def examples(calibration: CalibrationSet, size: int) -> list[Example]:
     return [Example(*map(torch.from_numpy, inputs)) for inputs in calibration.inputs(size)]
 
 
+def flat_fields(size: int) -> list[Example]:
+    """Inputs of one colour, as from a covered lens. All their pixels round the same way."""
+    fields = [
+        ((0.98, 0.97, 0.95), (-0.5, 0.8, 0.3, 1.0)),
+        ((0.90, 0.05, 0.10), (0.2, 0.9, -0.3, 1.0)),
+        ((0.10, 0.80, 0.20), (0.7, 0.7, 0.0, 1.0)),
+        ((0.15, 0.20, 0.90), (0.0, 0.8, 0.6, 1.0)),
+    ]
+    everywhere = torch.ones(size, size, dtype=torch.bool)
+    return [
+        Example(
+            torch.tensor(colour).reshape(1, 3, 1, 1) * everywhere, torch.tensor([light]), everywhere
+        )
+        for colour, light in fields
+    ]
+
+
 def displayed(relit: Tensor, example: Example) -> Tensor:
     """The subject's pixels, as a screen shows them."""
     return relit[0][:, example.subject].clamp(0, 1)

@@ -8,8 +8,8 @@ import torch
 from torch import fx
 
 from calibration.gates import GATES, MIN_INT8_SHARE
-from calibration.layers import Layer, quantisable_layers
-from calibration.observe import Example, displayed, examples
+from calibration.layers import Layer, pooled_tensors, quantisable_layers
+from calibration.observe import Example, displayed, examples, flat_fields
 from calibration.quantise import Plan, Scheme, quantise
 from calibration.ranges import choose_ranges
 from calibration.sensitivity import sensitivities
@@ -17,9 +17,11 @@ from calibration.sets import CalibrationSet
 from calibration.weights import round_weights
 from runtimes.compare import psnr
 from runtimes.manifest import RangeMethod
+from runtimes.runner import Array
 
 _MARGIN_DB = 3.0  # Other faces fare worse than the ones that set the ranges.
-_TRIAL_SAMPLES = 16
+_FIELD_MARGIN_DB = 8.0  # A flat field's error is one roll of the dice, not an average.
+_TRIAL_SAMPLES = 12
 _CHEAP_SHARE = 0.002  # Below this, what a float layer costs is its conversions, not its arithmetic.
 
 
@@ -28,11 +30,14 @@ def make_plan(
     graph: fx.GraphModule, size: int, calibration: CalibrationSet, method: RangeMethod = "error"
 ) -> Plan:
     """If no plan passes, return the best that is still int8, for parity to refuse."""
-    samples = examples(calibration, size)
+    portraits, fields = examples(calibration, size), flat_fields(size)
+    samples = portraits + fields
     layers = quantisable_layers(graph, size)
     tensors = sorted({tensor for layer in layers for tensor in layer.tensors})
     ranges = choose_ranges(graph, samples, tensors, method)
-    all_int8 = Plan(layers, [], ranges, round_weights(graph, samples, layers))
+    ranges |= {pooled: ranges[source] for pooled, source in pooled_tensors(graph).items()}
+    weights = {layer.name: round_weights(graph.get_submodule(layer.name)) for layer in layers}
+    all_int8 = Plan(layers, [], ranges, weights)
     ranked = float_candidates(layers, sensitivities(graph, samples, all_int8))
 
     def with_float(count: int) -> Plan:
@@ -40,12 +45,17 @@ def make_plan(
         rest = [layer for layer in layers if layer not in kept]
         return replace(all_int8, int8_layers=rest, float_layers=kept)
 
-    trials = samples[:_TRIAL_SAMPLES]
-    expected = [_picture(graph, example) for example in trials]
+    gate = GATES["int8"]
+    on_fields, on_portraits = _Trial(graph, fields), _Trial(graph, portraits[:_TRIAL_SAMPLES])
+
+    def holds(rounded: fx.GraphModule) -> bool:
+        if min(on_fields.scores(rounded)) < gate.probe_psnr + _FIELD_MARGIN_DB:
+            return False
+        scores = [score - _MARGIN_DB for score in on_portraits.scores(rounded)]
+        return fmean(scores) >= gate.mean_psnr and min(scores) >= gate.worst_psnr
 
     def passes(count: int) -> bool:
-        plan = with_float(count)
-        return all(_passes(quantise(graph, plan, scheme), trials, expected) for scheme in Scheme)
+        return all(holds(quantise(graph, with_float(count), scheme)) for scheme in Scheme)
 
     return with_float(bisect_left(range(len(ranked)), True, key=passes))
 
@@ -61,14 +71,13 @@ def float_candidates(layers: list[Layer], harm: dict[str, float]) -> list[Layer]
     return ranked
 
 
-def _picture(graph: fx.GraphModule, example: Example) -> torch.Tensor:
-    return displayed(graph(example.image, example.light)["relit"], example)
+def _picture(graph: fx.GraphModule, example: Example) -> Array:
+    return displayed(graph(example.image, example.light)["relit"], example).numpy()
 
 
-def _passes(graph: fx.GraphModule, trials: list[Example], expected: list[torch.Tensor]) -> bool:
-    gate = GATES["int8"]
-    scores = [
-        psnr(_picture(graph, example).numpy(), picture.numpy()) - _MARGIN_DB
-        for example, picture in zip(trials, expected, strict=True)
-    ]
-    return fmean(scores) >= gate.mean_psnr and min(scores) >= gate.worst_psnr
+class _Trial:
+    def __init__(self, graph: fx.GraphModule, samples: list[Example]) -> None:
+        self._expected = [(example, _picture(graph, example)) for example in samples]
+
+    def scores(self, rounded: fx.GraphModule) -> list[float]:
+        return [psnr(_picture(rounded, example), picture) for example, picture in self._expected]

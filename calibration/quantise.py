@@ -15,6 +15,7 @@ from calibration.layers import Layer
 Range = tuple[float, float]
 
 _OPS = torch.ops.quantized_decomposed
+QUANTISE, DEQUANTISE = _OPS.quantize_per_tensor, _OPS.dequantize_per_tensor
 _INT8 = (-128, 127, torch.int8)
 _SMALLEST_SCALE = 2.0**-20
 
@@ -112,8 +113,8 @@ def quantise(graph: fx.GraphModule, plan: Plan, scheme: Scheme) -> fx.GraphModul
     for tensor, users in readers.items():
         grid = (*activation_grid(plan.ranges[tensor], scheme), *_INT8)
         with graph.graph.inserting_before(nodes[tensor].next):
-            levels = graph.graph.call_function(_OPS.quantize_per_tensor, (nodes[tensor], *grid))
-            rounded = graph.graph.call_function(_OPS.dequantize_per_tensor, (levels, *grid))
+            levels = graph.graph.call_function(QUANTISE, (nodes[tensor], *grid))
+            rounded = graph.graph.call_function(DEQUANTISE, (levels, *grid))
         for user in users:
             user.replace_input_with(nodes[tensor], rounded)
     graph.recompile()

@@ -24,7 +24,8 @@ def choose_ranges(
         return extremes
     histograms = {name: torch.zeros(_BINS, dtype=torch.float64) for name in tensors}
     for seen in with_gradients(graph, samples, tensors):
-        for name, (values, gradient) in seen.items():
+        for name, pair in seen.items():
+            values, gradient = map(_thinned, pair)
             weight = gradient.square() if method == "error" else None
             counts = torch.histogram(values, _BINS, range=extremes[name], weight=weight).hist
             histograms[name] += counts
@@ -53,6 +54,11 @@ def least_error_range(histogram: Tensor, extremes: Range) -> Range:
     error = rounding + _CLIPPING_WEIGHT * (under[:, None] + over)
     low, high = divmod(int(error.argmin()), len(highs))
     return float(lows[low]), float(highs[high])
+
+
+def _thinned(values: Tensor) -> Tensor:
+    """Every fifth value of a large tensor. Five shares no factor with a usual width."""
+    return values.flatten()[::5].contiguous() if values.numel() > 100_000 else values
 
 
 def _extremes(

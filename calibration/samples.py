@@ -13,7 +13,7 @@ from runtimes.runner import Array
 
 Exposure = Literal["normal", "dim", "harsh"]
 
-_MIN_SAMPLES = 48
+_MIN_SAMPLES = 32
 _EXPOSURES: tuple[Exposure, ...] = ("normal", "dim", "normal", "harsh")
 _INTENSITY = (0.4, 2.0)
 _GOLDEN_ANGLE = math.pi * (3 - math.sqrt(5))

@@ -4,6 +4,7 @@ from collections.abc import Callable
 
 import typer
 
+from export.commands.bench import bench
 from export.commands.export import export
 from export.commands.parity import parity
 from runtimes.console import run_command
@@ -21,3 +22,7 @@ def export_main() -> None:
 
 def parity_main() -> None:
     run_command(_app(parity))
+
+
+def bench_main() -> None:
+    run_command(_app(bench))

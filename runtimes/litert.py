@@ -3,6 +3,7 @@
 import math
 import os
 import weakref
+from contextlib import nullcontext
 from pathlib import Path
 from typing import Any
 
@@ -54,24 +55,23 @@ class LiteRtRunner(Runner):
         model = compile_model(self._content, options)
         self.backend = _BACKENDS[options.accelerator or "cpu"]
         key = self._signature = next(iter(model.get_signature_list()))
-        self._native: dict[str, Any] = {
-            "inputs": {t.name: model.create_input_buffer_by_name(key, t.name) for t in spec.inputs},
-            "outputs": {
-                t.name: model.create_output_buffer_by_name(key, t.name) for t in spec.outputs
-            },
-            "model": model,
-        }
+        inputs = {t.name: model.create_input_buffer_by_name(key, t.name) for t in spec.inputs}
+        outputs = {t.name: model.create_output_buffer_by_name(key, t.name) for t in spec.outputs}
+        self._native: dict[str, Any] = {"inputs": inputs, "outputs": outputs, "model": model}
+        self._has_run = False
         weakref.finalize(self, _release, self._native)
 
     def _run(self, feed: Tensors) -> Tensors:
         inputs, outputs, model = self._native.values()
-        for name, array in feed.items():
-            inputs[name].write(array)
-        model.run_by_name(self._signature, inputs, outputs)
-        return {
-            spec.name: outputs[spec.name].read(math.prod(spec.shape), np.float32)
-            for spec in self.spec.outputs
-        }
+        with nullcontext() if self._has_run else silenced():  # The first run logs, too.
+            self._has_run = True
+            for name, array in feed.items():
+                inputs[name].write(array)
+            model.run_by_name(self._signature, inputs, outputs)
+            return {
+                spec.name: outputs[spec.name].read(math.prod(spec.shape), np.float32)
+                for spec in self.spec.outputs
+            }
 
 
 def open_graph(bundle: Bundle, spec: GraphSpec, options: RunOptions) -> Runner:

@@ -3,7 +3,7 @@
 from pathlib import Path
 from typing import Annotated, Literal, TypeVar
 
-from pydantic import BaseModel, ConfigDict, StringConstraints
+from pydantic import BaseModel, ConfigDict, Field, StringConstraints
 
 from runtimes.errors import UserError
 
@@ -104,7 +104,7 @@ class Manifest(Versioned):
     target: Target
     precision: Precision
     size: int
-    graphs: dict[str, GraphSpec]
+    graphs: dict[str, GraphSpec] = Field(min_length=1)
     """In the order in which they run."""
     checkpoint_sha256: str
     tools: dict[str, str] = {}

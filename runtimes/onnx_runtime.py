@@ -4,6 +4,8 @@ import os
 from collections.abc import Mapping
 from pathlib import Path
 
+import numpy as np
+
 from runtimes.bundle import Bundle
 from runtimes.manifest import GraphSpec
 from runtimes.runner import Array, BackendError, Runner, RunOptions, Tensors
@@ -38,6 +40,17 @@ def open_session(
     if provider not in accelerators():
         raise BackendError(f"ONNX Runtime has no {provider} here: choose from {accelerators()}")
     return ort.InferenceSession(model, settings or session_options(options), providers=[provider])
+
+
+def random_feed(session: ort.InferenceSession) -> dict[str, np.ndarray]:
+    """Inputs for timing any model. An open axis has length one."""
+    random = np.random.default_rng(0)
+    feed = {}
+    for tensor in session.get_inputs():
+        kind = tensor.type.removeprefix("tensor(").removesuffix(")")
+        shape = [axis if isinstance(axis, int) else 1 for axis in tensor.shape]
+        feed[tensor.name] = random.random(shape).astype("float32" if kind == "float" else kind)
+    return feed
 
 
 class OnnxRunner(Runner):

@@ -27,6 +27,8 @@ def lint_tflite(model: schema.ModelT) -> list[str]:
             problems.append("the GPU miscomputes a BATCH_MATMUL of rank 3")
         if name == "FULLY_CONNECTED" and len(inputs) > 2 and id(inputs[1]) in varying:
             problems.append("the GPU drops the bias of a FULLY_CONNECTED with run-time weights")
+        if name == "CONV_2D" and _is_strided_int8_pointwise(inputs[1], op.builtinOptions):
+            problems.append("the GPU miscomputes a 1x1 int8 CONV_2D with a stride")
         if any(id(tensor) in varying for tensor in inputs):
             varying.update(id(graph.tensors[index]) for index in op.outputs)
     for tensor in graph.tensors:
@@ -35,6 +37,11 @@ def lint_tflite(model: schema.ModelT) -> list[str]:
         if tensor.shapeSignature is not None and -1 in tensor.shapeSignature:
             problems.append("a tensor has a dynamic shape")
     return problems
+
+
+def _is_strided_int8_pointwise(weights: Any, options: Any) -> bool:
+    is_pointwise = tuple(weights.shape[1:3]) == (1, 1)
+    return is_pointwise and options.strideW > 1 and weights.type == schema.TensorType.INT8
 
 
 def int8_convolutions(model: schema.ModelT) -> int:

@@ -7,16 +7,17 @@ from pathlib import Path
 import litert_torch
 import torch
 from ai_edge_litert.tools.flatbuffer_utils import read_model
-from ai_edge_quantizer import Quantizer, algorithm_manager, qtyping
 from litert_torch.quantize.pt2e_quantizer import PT2EQuantizer, get_symmetric_quantization_config
 from litert_torch.quantize.quant_config import QuantConfig
 from torch import Tensor, nn
 
 from calibration.quantise import Int8Convolution, Scheme
+from export.channels_last import channels_last, to_last
 from export.lint import tflite as rules
 from export.programs import Program
 from export.simulators.tflite import SpiedTflite
 from export.targets import Check, Spy
+from export.tflite_edits import dequantise_outputs, store_weights_in_fp16
 from runtimes.bundle import Bundle
 from runtimes.litert import compile_model
 from runtimes.manifest import GraphSpec, Precision
@@ -33,55 +34,36 @@ def engine() -> None:
     return None
 
 
-def _channels_last(tensor: Tensor) -> Tensor:
-    return tensor.permute(0, 2, 3, 1) if tensor.dim() == 4 else tensor
-
-
-class _ChannelsLast(nn.Module):
+class _Named(nn.Module):
     """Keyword arguments and a dict of results give the file's signature its names."""
 
     def __init__(self, program: Program) -> None:
         super().__init__()
-        self.program, self.network = program, program.module
+        self.program, self.network = program, channels_last(program)
 
     def forward(self, **named: Tensor) -> dict[str, Tensor]:
-        inputs = (named[name] for name in self.program.inputs)
-        outputs = self.network(*(x.permute(0, 3, 1, 2) if x.dim() == 4 else x for x in inputs))
-        return dict(zip(self.program.outputs, map(_channels_last, outputs), strict=True))
+        outputs = self.network(*(named[name] for name in self.program.inputs))
+        return dict(zip(self.program.outputs, outputs, strict=True))
 
 
 def write(program: Program, precision: Precision, folder: Path) -> GraphSpec:
     spec = program.spec(".tflite", "NHWC")
-    path = str(folder / spec.file)
+    path = folder / spec.file
     for module in program.module.modules():
         if isinstance(module, Int8Convolution):
             module.unfold()
     # The graph already holds the plan. This only tells the converter to fuse it into int8 ops.
     static = PT2EQuantizer().set_global(get_symmetric_quantization_config(is_per_channel=True))
     litert_torch.convert(
-        _ChannelsLast(program).eval(),
-        sample_kwargs={name: _channels_last(x).contiguous() for name, x in program.inputs.items()},
+        _Named(program).eval(),
+        sample_kwargs={name: to_last(x).contiguous() for name, x in program.inputs.items()},
         quant_config=QuantConfig(pt2e_quantizer=static) if precision == "int8" else None,
-    ).export(path)
+    ).export(str(path))
     if precision == "fp16":
-        _store_weights_in_fp16(path)
+        store_weights_in_fp16(path)
+    if precision == "int8":
+        dequantise_outputs(path)
     return spec
-
-
-def _store_weights_in_fp16(path: str) -> None:
-    quantizer = Quantizer(bytearray(Path(path).read_bytes()))
-    half = qtyping.TensorQuantizationConfig(num_bits=16, dtype=qtyping.TensorDataType.FLOAT)
-    quantizer.update_quantization_recipe(
-        ".*",
-        qtyping.TFLOperationName.ALL_SUPPORTED,
-        qtyping.OpQuantizationConfig(
-            weight_tensor_config=half,
-            compute_precision=qtyping.ComputePrecision.FLOAT,
-            explicit_dequantize=True,
-        ),
-        algorithm_manager.AlgorithmName.FLOAT_CASTING,
-    )
-    Path(path).write_bytes(quantizer.quantize().quantized_model)
 
 
 def lint(path: Path) -> list[str]:

@@ -1,0 +1,121 @@
+"""`relight-bench`."""
+
+import os
+import platform
+from importlib import import_module
+from pathlib import Path
+from typing import Annotated, Literal
+
+import typer
+
+from export.bench.host import measure
+from export.bench.results import Row
+from export.bench.subjects import BundleSubject, EagerSubject, FileSubject, ShippedSubject, Subject
+from export.commands.options import HtmlFile, JsonFile
+from export.errors import ExportError
+from export.reports.bench import report_bench
+from relight.weights import SHIPPED
+from runtimes.bundle import BACKENDS, Bundle
+from runtimes.extras import needs_extra
+from runtimes.runner import RunOptions
+
+
+def bench(
+    models: Annotated[list[str], typer.Argument(metavar="BUNDLE...", help="Or full, or mobile.")],
+    against: Annotated[
+        list[Path] | None,
+        typer.Option(exists=True, dir_okay=False, help="Any ONNX or TFLite model, to compare."),
+    ] = None,
+    eager: Annotated[
+        list[str] | None, typer.Option(help="full, mobile or a checkpoint, in plain PyTorch.")
+    ] = None,
+    photo: Annotated[
+        Path | None, typer.Option(help="Also time each stage of relighting this photo.")
+    ] = None,
+    threads: Annotated[
+        list[int] | None, typer.Option(min=1, help="Repeat it for several. Default: every core.")
+    ] = None,
+    accelerator: Annotated[
+        list[str] | None, typer.Option(help="A provider or compute unit. Default: each in turn.")
+    ] = None,
+    runs: Annotated[int, typer.Option(min=1)] = 50,
+    profile: Annotated[bool, typer.Option("--profile", help="Time ONNX graphs by op.")] = False,
+    device: Literal["host", "android"] = "host",
+    serial: Annotated[str | None, typer.Option(help="Android: which device.")] = None,
+    benchmark_binary: Annotated[
+        Path | None,
+        typer.Option(exists=True, dir_okay=False, help="Android: LiteRT's benchmark_model."),
+    ] = None,
+    flag: Annotated[
+        list[str] | None, typer.Option(help="Android: one more flag for benchmark_model.")
+    ] = None,
+    json: JsonFile = None,
+    html: HtmlFile = None,
+) -> None:
+    """Time bundles side by side, and name the fastest that passes parity on this hardware."""
+    results: list[tuple[list[Row], list[str]]] = []
+    if device == "android":
+        if against or eager or photo or profile:
+            raise ExportError("--against, --eager, --photo and --profile are for --device host")
+        if benchmark_binary is None:
+            raise ExportError("--device android needs --benchmark-binary: see docs/benchmarks.md")
+        bundles = [_tflite_bundle(model) for model in models]
+        with needs_extra("tflite"):
+            from export.bench.android import measure_on_android
+            from runtimes.adb import Device
+
+        phone = Device.find(serial)
+        hardware, flags = phone.describe(), [f"--num_runs={runs}", *(flag or [])]
+        for count in threads or [4]:
+            results.append(
+                measure_on_android(
+                    phone, benchmark_binary, bundles, accelerator or [], count, flags
+                )
+            )
+    else:
+        cores = os.cpu_count() or 1
+        hardware = f"{platform.system()} {platform.machine()}, {cores} cores"
+        for count in threads or [cores]:
+            subjects = _subjects(models, accelerator or [], photo, count)
+            subjects += [_peer(path, count) for path in against or []]
+            subjects += [EagerSubject(model, RunOptions(count)) for model in eager or []]
+            results.append(measure(subjects, runs, profile))
+    rows = [row for measured, _ in results for row in measured]
+    skipped = list(dict.fromkeys(reason for _, reasons in results for reason in reasons))
+    if not rows:
+        raise ExportError("nothing can run here: " + "; ".join(skipped))
+    report_bench(hardware, rows, skipped, json, html)
+
+
+def _tflite_bundle(folder: str) -> Bundle:
+    bundle = Bundle.load(folder)
+    if bundle.manifest.target != "tflite":
+        raise ExportError(f"{folder} is for {bundle.manifest.target}, and Android needs tflite")
+    return bundle
+
+
+def _peer(path: Path, threads: int) -> Subject:
+    if path.suffix not in (".onnx", ".tflite"):
+        raise ExportError(f"--against takes a .onnx or .tflite file, not {path}")
+    return FileSubject(str(path), RunOptions(threads))
+
+
+def _subjects(
+    models: list[str], accelerators: list[str], photo: Path | None, threads: int
+) -> list[Subject]:
+    subjects: list[Subject] = []
+    unused = set(accelerators)
+    for model in models:
+        kind = ShippedSubject if model in SHIPPED else BundleSubject
+        target = "onnx" if model in SHIPPED else Bundle.load(model).manifest.target
+        offered = import_module(BACKENDS[target]).accelerators()
+        unused -= set(offered)
+        chosen = [name for name in offered if name in accelerators] or offered
+        subjects += [kind(model, RunOptions(threads, name)) for name in chosen]
+        if photo:
+            from export.bench.pipeline import PhotoSubject
+
+            subjects.append(PhotoSubject(model, RunOptions(threads, chosen[0]), photo))
+    if unused:
+        raise ExportError(f"none of these bundles runs on an accelerator named {min(unused)}")
+    return subjects
