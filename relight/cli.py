@@ -11,6 +11,7 @@ import typer
 from typer import Argument, Option
 
 from relight.errors import ImageError, LightError, OutputError
+from relight.evaluation.command import evaluate
 from relight.files.formats import PHOTO_FORMATS
 from relight.light import PRESETS, as_lighting
 from relight.stage.command import render
@@ -124,6 +125,7 @@ def studio(
 
 app.command()(render)
 app.command()(train)
+app.command("eval")(evaluate)
 
 
 def main() -> None:

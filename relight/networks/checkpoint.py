@@ -5,6 +5,7 @@ from pathlib import Path
 import torch
 from safetensors.torch import load_file, save
 
+from relight.errors import CheckpointError
 from relight.networks.network import RelightNetwork
 from relight.weights import checkpoint_metadata, checkpoint_path, read_config
 from runtimes.atomic import write_atomically
@@ -24,5 +25,8 @@ def load_checkpoint(model: str | Path) -> RelightNetwork:
     """Load `full`, `mobile` or a checkpoint file, in fp32 and ready for inference."""
     path = checkpoint_path(model)
     network = RelightNetwork(read_config(path))
-    network.load_state_dict(load_file(path))
+    try:
+        network.load_state_dict(load_file(path))
+    except RuntimeError as error:
+        raise CheckpointError(f"the weights in {path} do not fit its config") from error
     return network.eval()

@@ -6,6 +6,8 @@ from typing import NamedTuple
 
 import numpy as np
 
+from relight.stage.geometry import vector
+
 CENTIMETRES_PER_UNIT = 10.0
 
 
@@ -36,7 +38,7 @@ def read_mesh(path: Path) -> QuadMesh:
             corners.append([corner.split("/")[:2] for corner in [*values, values[-1]][:4]])
             groups.append(group)
     indices = np.array(corners, np.int32) - 1
-    flipped_uv = np.array(uv, np.float32) * np.float32([1, -1]) + np.float32([0, 1])
+    flipped_uv = np.array(uv, np.float32) * vector(1, -1) + vector(0, 1)
     return QuadMesh(
         np.array(vertices, np.float32) * CENTIMETRES_PER_UNIT,
         indices[..., 0],

@@ -46,7 +46,9 @@ def jitter(photo: Tensor, settings: Augmentation, dice: Dice) -> Tensor:
     reach, spread = settings.jitter_levels / 255, settings.jitter_contrast
     photo = photo * dice.uniform(1 - spread, 1 + spread) + dice.uniform(-reach, reach)
     colour, lightness = dice.uniform(-reach, reach, (3, 1, 1)), dice.uniform(-reach, reach)
-    return (photo + torch.where(dice.chance(0.5), colour, lightness)).clamp(0, 1)
+    return (
+        photo + torch.where(dice.chance(0.5 * settings.jitter_colour), colour, lightness)
+    ).clamp(0, 1)
 
 
 def sensor_noise(photo: Tensor, dice: Dice) -> Tensor:

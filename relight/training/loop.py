@@ -89,12 +89,11 @@ class Trainer:
         for level in range(recipe.consistency.frozen_levels if recipe.consistency else 0):
             network.encoder[level].requires_grad_(False)
             network.skips[level].requires_grad_(False)
-        self.objective = Objective(network, recipe.losses, machine.compile).to(
-            device, memory_format=torch.channels_last
-        )
-        self.state = RunState(
-            folder, recipe, network, build_optimisers(network, recipe.schedule), Clock()
-        )
+        self.objective = Objective(network, recipe.losses, machine.compile).to(device)
+        self.objective.to(memory_format=torch.channels_last)  # type: ignore[call-overload]
+        learners = self.objective.learners
+        optimisers = build_optimisers(learners, recipe.schedule)
+        self.state = RunState(folder, recipe, learners, optimisers, Clock())
         self.state.resume()
         self.prepared = self.accelerator.prepare(self.objective)
         self.people = People(dataset, "train", crop, machine.gigabytes, device)

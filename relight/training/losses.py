@@ -1,4 +1,4 @@
-"""Stage 1's losses, and ours that keep the maps honest."""
+"""The paper's losses, and ours that keep the maps honest."""
 
 import torch
 import torch.nn.functional as F
@@ -7,6 +7,7 @@ from torch import Tensor, nn
 from relight.networks.lighting import light_code
 from relight.networks.network import Encoding, Maps, RelightNetwork, apply_maps
 from relight.training.batches import Batch
+from relight.training.critic import Critic
 from relight.training.perceptual import VggFeatures
 from relight.training.recipe import LossWeights
 
@@ -70,34 +71,33 @@ def relight(batch: Batch, maps: Maps) -> Tensor:
     return apply_maps(_per_light(batch.photo, batch), maps)
 
 
-def picture_terms(
-    batch: Batch, maps: Maps, knee: float, vgg: nn.Module | None
-) -> dict[str, Tensor]:
+def _compared(batch: Batch, maps: Maps) -> tuple[Tensor, Tensor]:
+    """The relit and the true pictures at a common exposure, alike wherever the weight is zero."""
+    exposure = _TYPICAL_FACE / _per_light(batch.brightness, batch)
+    target, counts = batch.targets.flatten(0, 1), _per_light(batch.weight, batch) > 0
+    return torch.where(counts, relight(batch, maps), target) * exposure, target * exposure
+
+
+def picture_terms(batch: Batch, maps: Maps, knee: float) -> dict[str, Tensor]:
+    relit, target = _compared(batch, maps)
     weight = _per_light(batch.weight, batch)
     exposure = _TYPICAL_FACE / _per_light(batch.brightness, batch)
-    target = batch.targets.flatten(0, 1) * exposure
-    difference = (relight(batch, maps) * exposure - target) * (weight > 0)
-    relit = target + difference
-
     pixel = F.smooth_l1_loss(relit, target, reduction="none", beta=knee).mean(1, keepdim=True)
     structure, window_weight = dssim(relit, target), _window_mean(weight)
     map_weight = F.avg_pool2d(weight, 2)
     restraint = (map_weight + 0.1) / weight.mean()
-    terms = {
+    return {
         "global_smooth_l1": (pixel * weight).mean() / weight.mean(),
         "global_dssim": (structure * window_weight).mean() / window_weight.mean(),
         "local_smooth_l1": _sum_over_patches(pixel, weight),
         "local_dssim": _sum_over_patches(structure, window_weight),
-        "edges": _edge_error(difference, weight),
+        "edges": _edge_error(relit - target, weight),
         # Only the gain carries a large photo's detail, so it should do most of the work.
         "offset": (maps.offset.abs() * F.avg_pool2d(exposure, 2) * restraint).mean(),
         "gain_colour": ((maps.gain - maps.gain.mean(1, keepdim=True)).abs() * restraint).mean(),
         # Where a real mask is too generous, the maps should simply carry on.
         "flat_outside": (_steps(maps.gain) * (map_weight < 0.05)[..., :-1, :-1]).mean(),
     }
-    if vgg:
-        terms["vgg"] = F.mse_loss(vgg(relit).float(), vgg(target).float())
-    return terms
 
 
 class Objective(nn.Module):
@@ -107,8 +107,15 @@ class Objective(nn.Module):
         super().__init__()
         self.network, self.weights = network, weights
         self.vgg = VggFeatures.pretrained() if weights.vgg else None
+        self.critic = Critic(network.config) if weights.adversarial else None
         # The network itself would take longer to compile than a short run lasts.
         self._training_terms = torch.compile(picture_terms, dynamic=False, disable=not compile)
+
+    @property
+    def learners(self) -> nn.ModuleDict:
+        """What a run trains and saves."""
+        critic = {"critic": self.critic} if self.critic else {}
+        return nn.ModuleDict({"network": self.network, **critic})
 
     def forward(self, batch: Batch) -> Tensor:
         return self.terms(batch)["total"]
@@ -116,8 +123,13 @@ class Objective(nn.Module):
     def terms(self, batch: Batch) -> dict[str, Tensor]:
         compare = self._training_terms if self.training else picture_terms
         maps = predict_maps(self.network, batch)
-        terms = compare(batch, maps, self.weights.smooth_l1_knee, self.vgg)
+        terms = compare(batch, maps, self.weights.smooth_l1_knee)
         code, lighting = light_code(batch.lights.flatten(0, 1)), self.network.lighting
         terms["light"] = F.mse_loss(lighting.reconstruct(lighting.embed(code)).float(), code)
-        weighted = [getattr(self.weights, name) * term for name, term in terms.items()]
+        if self.vgg:
+            terms["vgg"] = F.mse_loss(*(self.vgg(one).float() for one in _compared(batch, maps)))
+        if self.critic:
+            terms |= self.critic(*_compared(batch, maps))
+        factors = self.weights.model_dump() | {"critic": 1}
+        weighted = [factors[name] * term for name, term in terms.items()]
         return terms | {"total": torch.stack(weighted).sum()}

@@ -78,9 +78,9 @@ class Muon(torch.optim.Optimizer):
             torch._foreach_copy_(kernels, (weights - group["lr"] * change).unbind())
 
 
-def build_optimisers(network: RelightNetwork, schedule: Schedule) -> list[torch.optim.Optimizer]:
+def build_optimisers(model: nn.Module, schedule: Schedule) -> list[torch.optim.Optimizer]:
     rate, decay = schedule.learning_rate, schedule.weight_decay
-    trained = [parameter for parameter in network.parameters() if parameter.requires_grad]
+    trained = [parameter for parameter in model.parameters() if parameter.requires_grad]
     if schedule.optimiser == "adam":
         return [torch.optim.Adam(trained, rate, weight_decay=decay, fused=True)]
     kernels, others = list[nn.Parameter](), list[nn.Parameter]()
@@ -92,6 +92,8 @@ def build_optimisers(network: RelightNetwork, schedule: Schedule) -> list[torch.
 
 
 def learning_rate(schedule: Schedule, progress: float) -> float:
+    if schedule.decay == "constant":
+        return schedule.learning_rate
     if schedule.decay == "epochs":
         return schedule.learning_rate * 0.9 ** int(progress * _PAPER_EPOCHS)
     return schedule.learning_rate * min(0.02 + progress / _WARM_UP, 1, 1.25 * (1 - progress))

@@ -37,6 +37,15 @@ class VggFeatures(nn.Module):
         return vgg
 
     def forward(self, pictures: Tensor) -> Tensor:
-        mean, deviation = self.statistics
         resized = F.interpolate(pictures, _INPUT_SIZE, mode="bilinear", antialias=True)
-        return self.pre_logits["fc1"](self.features((resized - mean) / deviation)).flatten(1)
+        return self.pre_logits["fc1"](F.max_pool2d(self.stages(resized)[-1], 2)).flatten(1)
+
+    def stages(self, pictures: Tensor) -> list[Tensor]:
+        """The activations before each pooling, for pictures in [0, 1]."""
+        mean, deviation = self.statistics
+        features, activations = (pictures - mean) / deviation, []
+        for layer in self.features:
+            if isinstance(layer, nn.MaxPool2d):
+                activations.append(features)
+            features = layer(features)
+        return activations

@@ -2,7 +2,7 @@
 
 import tomllib
 from pathlib import Path
-from typing import Annotated, Literal
+from typing import Annotated, Any, Literal
 
 from pydantic import BaseModel, ConfigDict, Field, PositiveFloat, ValidationError
 
@@ -20,7 +20,7 @@ class _Section(BaseModel):
 
 class Schedule(_Section):
     steps: int = Field(gt=0)
-    minutes: float | None = Field(None, gt=0)
+    minutes: float | None = Field(default=None, gt=0)
     """If set, the schedule is squeezed to end by then."""
     batch: int = Field(gt=1)
     """Portraits in each step, on each process."""
@@ -29,37 +29,39 @@ class Schedule(_Section):
     optimiser: Literal["adam", "muon"]
     learning_rate: float = Field(gt=0)
     weight_decay: float = Field(ge=0)
-    decay: Literal["linear", "epochs"]
+    decay: Literal["linear", "epochs", "constant"]
     """`linear` warms up, then falls to zero. `epochs` is the paper's 25 falls of 10%."""
 
 
 class Augmentation(_Section):
-    jitter_levels: int = Field(20, ge=0)
+    jitter_levels: int = Field(default=20, ge=0)
     """The paper's brightness, colour and luminance jitter, out of 255."""
-    jitter_contrast: float = Field(0.2, ge=0, lt=1)
+    jitter_contrast: float = Field(default=0.2, ge=0, lt=1)
+    jitter_colour: bool = True
     camera_faults: bool = True
 
 
 class LossWeights(_Section):
     """The paper's terms come first, and default to its lambdas."""
 
-    global_smooth_l1: float = Field(1, ge=0)
-    global_dssim: float = Field(10, ge=0)
-    local_smooth_l1: float = Field(10, ge=0)
-    local_dssim: float = Field(100, ge=0)
-    light: float = Field(1, ge=0)
-    vgg: float = Field(1, ge=0)
-    smooth_l1_knee: float = Field(1, gt=0)
-    edges: float = Field(0, ge=0)
-    offset: float = Field(0, ge=0)
-    gain_colour: float = Field(0, ge=0)
-    flat_outside: float = Field(0, ge=0)
+    global_smooth_l1: float = Field(default=1, ge=0)
+    global_dssim: float = Field(default=10, ge=0)
+    local_smooth_l1: float = Field(default=10, ge=0)
+    local_dssim: float = Field(default=100, ge=0)
+    light: float = Field(default=1, ge=0)
+    vgg: float = Field(default=1, ge=0)
+    smooth_l1_knee: float = Field(default=1, gt=0)
+    adversarial: float = Field(default=0, ge=0)
+    edges: float = Field(default=0, ge=0)
+    offset: float = Field(default=0, ge=0)
+    gain_colour: float = Field(default=0, ge=0)
+    flat_outside: float = Field(default=0, ge=0)
 
 
 class Consistency(_Section):
     """Replaces the renders' targets with those of the starting weights. Odds are per portrait."""
 
-    frozen_levels: int = Field(0, ge=0, le=5)
+    frozen_levels: int = Field(default=0, ge=0, le=5)
     """The encoder's largest levels, which are the dearest to train."""
     contrast: tuple[PositiveFloat, PositiveFloat] = (0.8, 2.4)
     contrast_odds: Odds = 0.55
@@ -69,8 +71,8 @@ class Consistency(_Section):
 
 
 class Recipe(_Section):
-    format_version: int = Field(FORMAT_VERSION, ge=1, le=FORMAT_VERSION)
-    seed: int = Field(0, ge=0)
+    format_version: int = Field(default=FORMAT_VERSION, ge=1, le=FORMAT_VERSION)
+    seed: int = Field(default=0, ge=0)
     network: NetworkConfig
     schedule: Schedule
     augmentation: Augmentation = Augmentation()
@@ -82,18 +84,35 @@ def shipped_recipes() -> list[str]:
     return sorted(path.stem for path in _SHIPPED.glob("*.toml"))
 
 
+def _merged(base: dict[str, Any], changes: dict[str, Any]) -> dict[str, Any]:
+    return base | {
+        key: base[key] | value
+        if isinstance(value, dict) and isinstance(base.get(key), dict)
+        else value
+        for key, value in changes.items()
+    }
+
+
+def _read(path: Path) -> dict[str, Any]:
+    try:
+        table = tomllib.loads(path.read_text("utf-8-sig"))
+    except (tomllib.TOMLDecodeError, UnicodeDecodeError) as error:
+        raise RecipeError(f"{path} is not TOML in UTF-8: {error}") from error
+    if (base := table.pop("extends", None)) is None:
+        return table
+    if base not in shipped_recipes():
+        raise RecipeError(f"{path}: extends must be one of: {', '.join(shipped_recipes())}")
+    return _merged(_read(_SHIPPED / f"{base}.toml"), table)
+
+
 def load_recipe(name: str, **schedule: float | None) -> Recipe:
     """A shipped recipe or a file, with the schedule's values replaced by those given."""
     path = _SHIPPED / f"{name}.toml" if name in shipped_recipes() else Path(name)
     if not path.is_file():
         raise RecipeError(f"{name} is neither a file nor one of: {', '.join(shipped_recipes())}")
+    given = {key: value for key, value in schedule.items() if value is not None}
     try:
-        table = tomllib.loads(path.read_text("utf-8-sig"))
-        written = Recipe.model_validate(table).schedule.model_dump()
-        given = {key: value for key, value in schedule.items() if value is not None}
-        return Recipe.model_validate(table | {"schedule": written | given})
-    except (tomllib.TOMLDecodeError, UnicodeDecodeError) as error:
-        raise RecipeError(f"{path} is not TOML in UTF-8: {error}") from error
+        return Recipe.model_validate(_merged(_read(path), {"schedule": given} if given else {}))
     except ValidationError as error:
         faults = (f"{'.'.join(map(str, fault['loc']))}: {fault['msg']}" for fault in error.errors())
         raise RecipeError(f"{path}: {'; '.join(faults)}") from error

@@ -3,8 +3,10 @@
 import pickle
 from dataclasses import asdict, dataclass
 from pathlib import Path
+from typing import cast
 
 import torch
+from torch import nn
 from torch.optim import Optimizer
 
 from relight.errors import CheckpointError, RecipeError
@@ -33,7 +35,7 @@ class Clock:
 class RunState:
     folder: Path
     recipe: Recipe
-    network: RelightNetwork
+    learners: nn.ModuleDict
     optimisers: list[Optimizer]
     clock: Clock
 
@@ -45,13 +47,13 @@ class RunState:
         state = {
             "format_version": FORMAT_VERSION,
             "recipe": self._identity(),
-            "network": self.network.state_dict(),
+            "weights": self.learners.state_dict(),
             "optimisers": [optimiser.state_dict() for optimiser in self.optimisers],
             "clock": asdict(self.clock),
         }
         with atomic_file(self.folder / STATE) as partial, partial.open("wb") as file:
             torch.save(state, file)
-        save_checkpoint(self.network, self.folder / WEIGHTS)
+        save_checkpoint(cast(RelightNetwork, self.learners["network"]), self.folder / WEIGHTS)
 
     def resume(self) -> None:
         path = self.folder / STATE
@@ -70,7 +72,7 @@ class RunState:
             raise CheckpointError(f"{path} comes from a newer release: upgrade relight")
         if state["recipe"] != self._identity():
             raise RecipeError(f"{self.folder} holds a run of another recipe: choose another --out")
-        self.network.load_state_dict(state["network"])
+        self.learners.load_state_dict(state["weights"])
         for optimiser, saved in zip(self.optimisers, state["optimisers"], strict=True):
             optimiser.load_state_dict(saved)
         self.clock = Clock(**state["clock"])

@@ -1,0 +1,1 @@
+"""Measures a model against pictures whose true relit version is known."""
