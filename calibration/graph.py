@@ -76,11 +76,14 @@ def module_of(node: fx.Node) -> nn.Module | None:
     return node.graph.owning_module.get_submodule(str(node.target))
 
 
+def is_activation(node: fx.Node) -> bool:
+    return node.target in _ACTIVATIONS or isinstance(module_of(node), nn.ReLU)
+
+
 def after_activation(node: fx.Node) -> fx.Node:
     """The ReLU that backends fuse into `node`, or else the node itself."""
     user, *others = node.users
-    fuses = user.target in _ACTIVATIONS or isinstance(module_of(user), nn.ReLU)
-    return user if fuses and not others else node
+    return user if is_activation(user) and not others else node
 
 
 def multiply_adds(node: fx.Node, shapes: dict[str, torch.Size]) -> int:

@@ -7,6 +7,8 @@ from torch import fx, nn
 
 from calibration.graph import after_activation, module_of, multiply_adds, tensor_shapes
 
+_ALWAYS_FLOAT = "head"  # Its error reaches the picture unfiltered, and it costs next to nothing.
+
 
 @dataclass(frozen=True)
 class Layer:
@@ -36,15 +38,8 @@ def quantisable_layers(graph: fx.GraphModule, size: int) -> list[Layer]:
     return [
         _layer(node, multiply_adds(node, shapes) / total)
         for node in convolutions(graph)
-        if not _stays_float(node)
+        if node.target != _ALWAYS_FLOAT
     ]
-
-
-def _stays_float(node: fx.Node) -> bool:
-    """The head's error reaches the picture unfiltered, and LiteRT's GPU miscomputes the others."""
-    module = module_of(node)
-    assert isinstance(module, nn.Conv2d)
-    return node.target == "head" or (module.kernel_size == (1, 1) and module.stride != (1, 1))
 
 
 def pooled_tensors(graph: fx.GraphModule) -> dict[str, str]:

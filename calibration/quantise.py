@@ -2,7 +2,6 @@
 
 from dataclasses import dataclass
 from enum import Enum
-from typing import Any
 
 import numpy as np
 import torch
@@ -79,7 +78,7 @@ class Int8Convolution(nn.Module):
 
     def __init__(self, plain: nn.Conv2d, weights: Weights) -> None:
         super().__init__()
-        self.geometry: tuple[Any, ...] = (plain.stride, plain.padding, plain.dilation, plain.groups)
+        self.stride, self.padding, self.groups = plain.stride, plain.padding, plain.groups
         self.register_buffer("weight", weights.levels)
         self.register_buffer("scales", weights.scales)
         self.register_buffer("zeros", torch.zeros(len(weights.scales), dtype=torch.int8))
@@ -95,7 +94,9 @@ class Int8Convolution(nn.Module):
         if levels.is_floating_point():
             levels = _OPS.quantize_per_channel(levels, *grid)
         weight = _OPS.dequantize_per_channel(levels, *grid)
-        return nn.functional.conv2d(features, weight, self.bias, *self.geometry)
+        return nn.functional.conv2d(
+            features, weight, self.bias, self.stride, self.padding, 1, self.groups
+        )
 
 
 def quantise(graph: fx.GraphModule, plan: Plan, scheme: Scheme) -> fx.GraphModule:

@@ -9,13 +9,13 @@ import operator
 import torch
 from torch import Tensor, fx, nn
 
-from calibration.graph import module_of
+from calibration.graph import is_activation, module_of
 from calibration.quantise import DEQUANTISE, QUANTISE
 from export.programs import Program
 
 _ANY_LAYOUT = {
     *(operator.add, operator.mul, operator.truediv, "clamp", "to"),
-    *(nn.functional.relu, nn.functional.relu6, torch.sigmoid, QUANTISE, DEQUANTISE),
+    *(torch.sigmoid, QUANTISE, DEQUANTISE),
 }
 
 
@@ -43,7 +43,7 @@ def channels_last(program: Program) -> fx.GraphModule:
 
     for node in program.module.graph.nodes:
         follows = any(source in last for source in node.all_input_nodes)
-        any_layout = node.target in _ANY_LAYOUT or isinstance(module_of(node), nn.ReLU)
+        any_layout = node.target in _ANY_LAYOUT or is_activation(node)
         if node.op == "output" or (follows and any_layout):
             last[node] = graph.node_copy(node, as_last)
         elif node.op == "placeholder":

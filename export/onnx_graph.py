@@ -1,8 +1,10 @@
 """From a program to an ONNX graph, for the ONNX and TensorRT targets and the shipped graphs."""
 
+import numpy as np
 import onnx
 import onnx_ir as ir
 import torch
+from onnx import numpy_helper
 from onnx_ir.passes.common import ClearMetadataAndDocStringPass, DeduplicateHashedInitializersPass
 from onnxruntime.transformers.float16 import convert_float_to_float16
 from onnxruntime.transformers.onnx_model import OnnxModel
@@ -54,4 +56,24 @@ def to_fp16(model: onnx.ModelProto) -> onnx.ModelProto:
     model = convert_float_to_float16(model, keep_io_types=True, op_block_list=[])
     del model.graph.value_info[:]  # It retypes these even where an op keeps float32.
     OnnxModel(model).topological_sort()  # The conversion appends its casts at the end.
+    return model
+
+
+def with_unsigned_activations(model: onnx.ModelProto) -> onnx.ModelProto:
+    """The same levels, shifted by 128. On x86, ONNX Runtime runs signed ones mostly in float."""
+    graph = model.graph
+    constants = {tensor.name: tensor for tensor in graph.initializer}
+    unsigned = {}
+    for node in graph.node:
+        if (
+            node.op_type in ("QuantizeLinear", "DequantizeLinear")
+            and node.input[0] not in constants
+        ):
+            zero = int(numpy_helper.to_array(constants[node.input[2]])) + 128
+            node.input[2] = name = f"zero_point_{zero}"
+            unsigned[name] = numpy_helper.from_array(np.array(zero, np.uint8), name)
+    used = {name for node in graph.node for name in node.input}
+    kept = [tensor for tensor in graph.initializer if tensor.name in used]
+    del graph.initializer[:], graph.value_info[:]
+    graph.initializer.extend([*kept, *unsigned.values()])
     return model

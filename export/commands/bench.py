@@ -13,7 +13,7 @@ from export.bench.results import Row
 from export.bench.subjects import BundleSubject, EagerSubject, FileSubject, ShippedSubject, Subject
 from export.commands.options import HtmlFile, JsonFile
 from export.errors import ExportError
-from export.reports.bench import report_bench
+from export.reports.bench import read_rows, report_bench
 from relight.weights import SHIPPED
 from runtimes.bundle import BACKENDS, Bundle
 from runtimes.extras import needs_extra
@@ -49,10 +49,14 @@ def bench(
     flag: Annotated[
         list[str] | None, typer.Option(help="Android: one more flag for benchmark_model.")
     ] = None,
+    include: Annotated[
+        list[Path] | None, typer.Option(help="Add the rows of another run's JSON, as from a phone.")
+    ] = None,
     json: JsonFile = None,
     html: HtmlFile = None,
 ) -> None:
     """Time bundles side by side, and name the fastest that passes parity on this hardware."""
+    included = [row for path in include or [] for row in read_rows(path)]
     results: list[tuple[list[Row], list[str]]] = []
     if device == "android":
         if against or eager or photo or profile:
@@ -84,7 +88,7 @@ def bench(
     skipped = list(dict.fromkeys(reason for _, reasons in results for reason in reasons))
     if not rows:
         raise ExportError("nothing can run here: " + "; ".join(skipped))
-    report_bench(hardware, rows, skipped, json, html)
+    report_bench(hardware, rows + included, skipped, json, html)
 
 
 def _tflite_bundle(folder: str) -> Bundle:

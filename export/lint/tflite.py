@@ -19,12 +19,19 @@ def _operators(model: schema.ModelT) -> Iterator[tuple[str, list[Any]]]:
 def lint_tflite(model: schema.ModelT) -> list[str]:
     graph = model.subgraphs[0]
     varying = {id(graph.tensors[index]) for index in graph.inputs}
+    # The converter writes a rank-4 product as a rank-3 one between reshapes, which the GPU knows.
+    widened = {
+        op.inputs[0]
+        for op in graph.operators
+        if opcode_to_name(model, op.opcodeIndex) == "RESHAPE"
+        and len(graph.tensors[op.outputs[0]].shape) == 4
+    }
     problems = []
     for op, (name, inputs) in zip(graph.operators, _operators(model), strict=True):
         if name in _BLOCKED:
             problems.append(f"the GPU has no {name}")
-        if name == "BATCH_MATMUL" and len(inputs[0].shape) == 3:
-            problems.append("the GPU miscomputes a BATCH_MATMUL of rank 3")
+        if name == "BATCH_MATMUL" and len(inputs[0].shape) == 3 and op.outputs[0] not in widened:
+            problems.append("the GPU miscomputes attention on tensors of rank 3")
         if name == "FULLY_CONNECTED" and len(inputs) > 2 and id(inputs[1]) in varying:
             problems.append("the GPU drops the bias of a FULLY_CONNECTED with run-time weights")
         if name == "CONV_2D" and _is_strided_int8_pointwise(inputs[1], op.builtinOptions):

@@ -4,9 +4,13 @@ import math
 from dataclasses import dataclass
 from pathlib import Path
 
+from pydantic import ValidationError
+
 from export.bench.results import Row, verdicts
-from export.reports.files import write_html, write_json
+from export.errors import ExportError
+from export.reports.files import FORMAT_VERSION, write_html, write_json
 from export.reports.terminal import print_table
+from runtimes.manifest import Versioned
 
 _FIGURES = {
     "Threads": ("threads", "d"),
@@ -31,6 +35,23 @@ class _Plot:
     points: list[tuple[float, float, Row]]
     x_ticks: dict[str, float]
     y_ticks: dict[str, float]
+
+
+class _Saved(Versioned):
+    hardware: str
+    rows: list[Row]
+
+
+def read_rows(path: Path) -> list[Row]:
+    """An earlier run's rows. They are marked with their hardware, and compete only there."""
+    try:
+        saved = _Saved.read(path.read_bytes(), FORMAT_VERSION, path)
+    except ValidationError as error:
+        raise ExportError(f"{path} is not the JSON of a benchmark") from error
+    for row in saved.rows:
+        row.backend += f" on {saved.hardware}"
+        row.model = row.model and f"{row.model} on {saved.hardware}"
+    return saved.rows
 
 
 def report_bench(

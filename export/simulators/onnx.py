@@ -11,7 +11,7 @@ from runtimes.manifest import GraphSpec
 from runtimes.onnx_runtime import open_session, ort, session_options
 from runtimes.runner import Runner, RunOptions, Tensors
 
-_LAYER_OPS = {"Conv", "Gemm", "Relu", "Clip"}
+_LAYER_OPS = {"Conv", "Gemm", "Relu", "Clip", "DequantizeLinear"}
 
 
 class OnnxSimulator(Runner):

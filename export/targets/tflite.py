@@ -46,12 +46,21 @@ class _Named(nn.Module):
         return dict(zip(self.program.outputs, outputs, strict=True))
 
 
+def _adapt_int8(network: nn.Module) -> None:
+    for layer in network.modules():
+        if isinstance(layer, Int8Convolution):
+            layer.unfold()
+        # The GPU miscomputes a strided 1x1 convolution in int8. Padded to 2x2, it is right.
+        if isinstance(layer, Int8Convolution | nn.Conv2d) and layer.stride == (2, 2):
+            short = int(layer.weight.shape[2] == 1)
+            layer.weight.data = nn.functional.pad(layer.weight, (0, short, 0, short))
+
+
 def write(program: Program, precision: Precision, folder: Path) -> GraphSpec:
     spec = program.spec(".tflite", "NHWC")
     path = folder / spec.file
-    for module in program.module.modules():
-        if isinstance(module, Int8Convolution):
-            module.unfold()
+    if precision == "int8":
+        _adapt_int8(program.module)
     # The graph already holds the plan. This only tells the converter to fuse it into int8 ops.
     static = PT2EQuantizer().set_global(get_symmetric_quantization_config(is_per_channel=True))
     litert_torch.convert(
