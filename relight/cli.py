@@ -10,6 +10,7 @@ from typing import Annotated
 import typer
 from typer import Argument, Option
 
+from relight.cycles.command import render_test
 from relight.errors import ImageError, LightError, OutputError
 from relight.evaluation.command import evaluate
 from relight.files.formats import PHOTO_FORMATS
@@ -124,6 +125,7 @@ def studio(
 
 
 app.command()(render)
+app.command()(render_test)
 app.command()(train)
 app.command("eval")(evaluate)
 

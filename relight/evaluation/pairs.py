@@ -72,6 +72,21 @@ def _listed_pairs(folder: Path) -> Iterator[Pair]:
         yield Pair(entry.target, entry.group, image, mask, [(light, target)])
 
 
+def encoded(linear: np.ndarray) -> np.ndarray:
+    return (linear.clip(0, 1) ** (1 / GAMMA) * 255).round().astype(np.uint8)
+
+
+def as_bright_as(linear: np.ndarray, frontal: np.ndarray) -> np.ndarray:
+    """Scales a portrait so that the frontal light is one of intensity 1 for it."""
+    both = torch.from_numpy(np.stack([frontal, linear]).clip(0) ** (1 / GAMMA)).permute(0, 3, 1, 2)
+    wanted, level = face_level(both).flatten().tolist()
+    return linear * (wanted / level) ** GAMMA
+
+
+def skin_tone(darkness: float) -> str:
+    return SKIN_TONES[int(darkness * len(SKIN_TONES))]
+
+
 def _rendered_pair(path: Path, points: int) -> Pair:
     """The input has a key light and soft fill, and is as bright as under the frontal light."""
     capture, rng = Capture.load(path), np.random.default_rng(int(path.stem))
@@ -79,22 +94,16 @@ def _rendered_pair(path: Path, points: int) -> Pair:
     def linear(light: int) -> np.ndarray:
         return (capture.pictures[light] / np.float32(255)) ** GAMMA * capture.whites[light]
 
-    def level(picture: np.ndarray) -> float:
-        return face_level(torch.from_numpy(picture ** (1 / GAMMA)).permute(2, 0, 1)[None]).item()
-
-    def encoded(picture: np.ndarray) -> np.ndarray:
-        return (picture.clip(0, 1) ** (1 / GAMMA) * 255).round().astype(np.uint8)
-
     fill = (rng.uniform(0.05, 0.5) * linear(points + panel) for panel in range(_SOFT_PANELS))
     source = sum(fill, rng.uniform(0, 0.8) * linear(int(rng.integers(points // 2))))
-    source *= (level(linear(0)) / level(source)) ** GAMMA
+    source = as_bright_as(source, linear(0))
     targets = []
     for index in np.linspace(1, points * 0.75, _LIGHTS_PER_PERSON).astype(int):
         x, y, z = capture.positions[index].tolist()
         targets.append(
             (Light.from_position(x, y, z, x * x + y * y + z * z), encoded(linear(index)))
         )
-    tone = SKIN_TONES[int(float(capture.traits["darkness"]) * len(SKIN_TONES))]
+    tone = skin_tone(float(capture.traits["darkness"]))
     return Pair(path.stem, tone, encoded(source), capture.alpha, targets)
 
 

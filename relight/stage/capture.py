@@ -11,19 +11,26 @@ from threadpoolctl import threadpool_limits
 
 from relight.stage.dataset import Capture, Dataset, Settings, encode_picture
 from relight.stage.library import Library
-from relight.stage.person import build_person
+from relight.stage.person import Person, build_person
 from relight.stage.renderer import Renderer
 from relight.stage.rig import PANEL_RADIUS, POINT_RADIUS, panel_lights, point_lights
-from relight.stage.traits import draw_traits
+from relight.stage.traits import Traits, draw_traits
 
 _job: tuple[Library, Dataset]
 
 
-def capture_person(index: int, library: Library, settings: Settings) -> Capture:
+def draw_person(
+    index: int, library: Library, seed: int
+) -> tuple[Traits, Person, np.random.Generator]:
     """Depends on its arguments alone, so any process or machine can render any person."""
-    rng = np.random.default_rng([settings.seed, index])
+    rng = np.random.default_rng([seed, index])
     traits = draw_traits(index, rng)
-    renderer = Renderer(build_person(traits, library, rng), settings.size, rng)
+    return traits, build_person(traits, library, rng), rng
+
+
+def capture_person(index: int, library: Library, settings: Settings) -> Capture:
+    traits, person, rng = draw_person(index, library, settings.seed)
+    renderer = Renderer(person, settings.size, rng)
     points, panels = point_lights(settings.lights, rng), panel_lights(rng)
     lights = [(at, POINT_RADIUS) for at in points] + [(at, PANEL_RADIUS) for at in panels]
     pictures, whites = zip(

@@ -29,6 +29,10 @@ class Surface:
     scatters: bool = False  # Light spreads under it, as under skin.
     fibrous: bool = False  # Light gets a little way into it, as into hair.
 
+    @property
+    def triangles(self) -> np.ndarray:
+        return self.quads[:, [0, 1, 2, 0, 2, 3]].reshape(-1, 3)
+
 
 def plain_surface(vertices: np.ndarray, quads: np.ndarray, paint: Painter) -> Surface:
     """Its painter is given positions."""

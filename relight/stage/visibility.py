@@ -44,7 +44,7 @@ class VisiblePoints:
 
 def trace_camera(person: Person, grid: int) -> VisiblePoints:
     scene = rtcore_scene.EmbreeScene()
-    triangles = [s.quads[:, [0, 1, 2, 0, 2, 3]].reshape(-1, 3) for s in person.surfaces]
+    triangles = [surface.triangles for surface in person.surfaces]
     for surface, indices in zip(person.surfaces, triangles, strict=True):
         vertices = np.ascontiguousarray(surface.vertices, np.float32)
         mesh_construction.TriangleMesh(scene, vertices, np.ascontiguousarray(indices, np.int32))

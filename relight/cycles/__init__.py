@@ -1,0 +1,1 @@
+"""The paper's Blender Cycles rig: a second renderer, for test pairs."""
