@@ -2,6 +2,7 @@
 
 from collections.abc import Collection, Iterator
 from dataclasses import dataclass
+from itertools import cycle, product
 
 import torch
 from torch import Tensor, fx
@@ -22,20 +23,16 @@ def examples(calibration: CalibrationSet, size: int) -> list[Example]:
     return [Example(*map(torch.from_numpy, inputs)) for inputs in calibration.inputs(size)]
 
 
-def flat_fields(size: int) -> list[Example]:
-    """Inputs of one colour, as from a covered lens. All their pixels round the same way."""
-    fields = [
-        ((0.98, 0.97, 0.95), (-0.5, 0.8, 0.3, 1.0)),
-        ((0.90, 0.05, 0.10), (0.2, 0.9, -0.3, 1.0)),
-        ((0.10, 0.80, 0.20), (0.7, 0.7, 0.0, 1.0)),
-        ((0.15, 0.20, 0.90), (0.0, 0.8, 0.6, 1.0)),
-    ]
+def flat_fields(calibration: CalibrationSet, size: int) -> list[Example]:
+    """Inputs of one colour, as in a blown-out face. All their pixels round the same way."""
+    corners = [colour for colour in product((0.03, 0.97), repeat=3) if len(set(colour)) > 1]
+    lights = [sample.light for sample in calibration.samples if sample.light[1] > 0]
     everywhere = torch.ones(size, size, dtype=torch.bool)
     return [
         Example(
             torch.tensor(colour).reshape(1, 3, 1, 1) * everywhere, torch.tensor([light]), everywhere
         )
-        for colour, light in fields
+        for colour, light in zip([(0.9, 0.9, 0.9)] * 3 + corners, cycle(lights))
     ]
 
 

@@ -11,8 +11,8 @@ from calibration.gates import GATES, MIN_INT8_SHARE
 from calibration.layers import Layer, pooled_tensors, quantisable_layers
 from calibration.observe import Example, displayed, examples, flat_fields
 from calibration.quantise import Plan, Scheme, quantise
-from calibration.ranges import choose_ranges
-from calibration.sensitivity import sensitivities
+from calibration.ranges import choose_ranges, covering, extreme_ranges
+from calibration.sensitivity import flat_sensitivities, sensitivities
 from calibration.sets import CalibrationSet
 from calibration.weights import round_weights
 from runtimes.compare import psnr
@@ -20,7 +20,9 @@ from runtimes.manifest import RangeMethod
 from runtimes.runner import Array
 
 _MARGIN_DB = 3.0  # Other faces fare worse than the ones that set the ranges.
-_FIELD_MARGIN_DB = 8.0  # A flat field's error is one roll of the dice, not an average.
+_FIELD_MARGIN_DB = 4.0  # Each backend rounds a flat field a little differently.
+_FIELD_WEIGHT = 0.1  # The gate for flat fields lies 10 dB lower.
+_SENSITIVITY_SAMPLES = 16
 _TRIAL_SAMPLES = 12
 _CHEAP_SHARE = 0.002  # Below this, what a float layer costs is its conversions, not its arithmetic.
 
@@ -30,15 +32,18 @@ def make_plan(
     graph: fx.GraphModule, size: int, calibration: CalibrationSet, method: RangeMethod = "error"
 ) -> Plan:
     """If no plan passes, return the best that is still int8, for parity to refuse."""
-    portraits, fields = examples(calibration, size), flat_fields(size)
-    samples = portraits + fields
+    portraits, fields = examples(calibration, size), flat_fields(calibration, size)
     layers = quantisable_layers(graph, size)
     tensors = sorted({tensor for layer in layers for tensor in layer.tensors})
-    ranges = choose_ranges(graph, samples, tensors, method)
+    ranges = choose_ranges(graph, portraits, tensors, method)
+    ranges = covering(ranges, extreme_ranges(graph, fields, tensors))
     ranges |= {pooled: ranges[source] for pooled, source in pooled_tensors(graph).items()}
     weights = {layer.name: round_weights(graph.get_submodule(layer.name)) for layer in layers}
     all_int8 = Plan(layers, [], ranges, weights)
-    ranked = float_candidates(layers, sensitivities(graph, samples, all_int8))
+    harm = sensitivities(graph, portraits[:_SENSITIVITY_SAMPLES], all_int8)
+    for name, flat_harm in flat_sensitivities(graph, fields, all_int8).items():
+        harm[name] += _FIELD_WEIGHT * flat_harm
+    ranked = float_candidates(layers, harm)
 
     def with_float(count: int) -> Plan:
         kept = ranked[:count]

@@ -19,7 +19,7 @@ _CLIPPING_WEIGHT = 30
 def choose_ranges(
     graph: fx.GraphModule, samples: list[Example], tensors: Collection[str], method: RangeMethod
 ) -> dict[str, Range]:
-    extremes = _extremes(graph, samples, tensors)
+    extremes = extreme_ranges(graph, samples, tensors)
     if method == "minmax":
         return extremes
     histograms = {name: torch.zeros(_BINS, dtype=torch.float64) for name in tensors}
@@ -56,12 +56,19 @@ def least_error_range(histogram: Tensor, extremes: Range) -> Range:
     return float(lows[low]), float(highs[high])
 
 
+def covering(ranges: dict[str, Range], others: dict[str, Range]) -> dict[str, Range]:
+    return {
+        name: (min(low, others[name][0]), max(high, others[name][1]))
+        for name, (low, high) in ranges.items()
+    }
+
+
 def _thinned(values: Tensor) -> Tensor:
     """Every fifth value of a large tensor. Five shares no factor with a usual width."""
     return values.flatten()[::5].contiguous() if values.numel() > 100_000 else values
 
 
-def _extremes(
+def extreme_ranges(
     graph: fx.GraphModule, samples: list[Example], tensors: Collection[str]
 ) -> dict[str, Range]:
     extremes = dict.fromkeys(tensors, (0.0, 1e-6))

@@ -4,7 +4,7 @@ import torch
 from torch import Tensor, fx, nn
 
 from calibration.observe import Example, with_gradients
-from calibration.quantise import Plan, Scheme, round_activation
+from calibration.quantise import Plan, Scheme, activation_grid, round_activation
 
 
 def sensitivities(graph: fx.GraphModule, samples: list[Example], plan: Plan) -> dict[str, float]:
@@ -30,6 +30,21 @@ def sensitivities(graph: fx.GraphModule, samples: list[Example], plan: Plan) -> 
             error = plain._conv_forward(features, rounded.dequantised(), rounded.bias) - exact
             totals[layer.name] += _harm(error, gradient) + sum(rounding[t] for t in layer.tensors)
     return {name: total / len(samples) for name, total in totals.items()}
+
+
+def flat_sensitivities(
+    graph: fx.GraphModule, fields: list[Example], plan: Plan
+) -> dict[str, float]:
+    """The same on flat fields, where each channel has one rounding error for all its pixels.
+
+    That error is a matter of luck, so this takes its expected size and not its present one.
+    """
+    harm = dict.fromkeys(plan.ranges, 0.0)
+    for seen in with_gradients(graph, fields, list(harm)):
+        for name, (_, gradient) in seen.items():
+            step, _ = activation_grid(plan.ranges[name], Scheme.INTEGER)
+            harm[name] += float(gradient.sum((2, 3)).square().sum()) * step**2 / 12 / len(fields)
+    return {layer.name: sum(harm[name] for name in layer.tensors) for layer in plan.int8_layers}
 
 
 def _harm(error: Tensor, gradient: Tensor) -> float:
