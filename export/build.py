@@ -13,7 +13,8 @@ from calibration.graph import trace
 from calibration.planner import make_plan
 from calibration.quantise import Plan, quantise
 from calibration.sets import CalibrationSet
-from export.parity.cases import COLOUR_CHART
+from export.parity.cases import COLOUR_CHART, portrait_cases
+from export.parity.images import parity_faces
 from export.parity.judge import Judgement, judge
 from export.parity.reference import Reference
 from export.programs import programs
@@ -62,8 +63,10 @@ class Builder:
         converter, reference = exporter(target), self.reference
         int8 = precision == "int8"
         graph = quantise(self.graph, self.plan, converter.SCHEME) if int8 else self.graph
+        # Always a render: a user's own parity photos must not travel inside the bundle.
+        portrait = portrait_cases(parity_faces(None, 1, ()), reference.size)[0]
         chart = next(case for case in reference.cases if case.name == COLOUR_CHART)
-        cases = {"portrait": reference.cases[0], "chart": chart}
+        cases = {"portrait": portrait, "chart": chart}
         manifest = Manifest(
             model=reference.name,
             target=target,

@@ -1,39 +1,110 @@
-"""The whole photo pipeline around a network, stage by stage."""
+"""The pipeline around a network: a photo stage by stage, a video frame, and a whole process."""
 
+import io
+import subprocess
+import sys
+import tempfile
 from collections import defaultdict
 from dataclasses import dataclass, field
+from itertools import cycle, islice
 from pathlib import Path
 from statistics import median
 
 import cv2
+from PIL import Image
 
 from export.bench.results import Row
 from export.bench.subjects import Loaded, Subject
+from export.errors import ExportError
 from relight import Relighter
 from relight.files.photo import read_photo
 from relight.pipeline.timing import record_stages
+from runtimes.extras import needs_extra
+from runtimes.timing import seconds_of
+
+_FRAME_SIZE = (1280, 720)
+_FRAMES_KEPT = 30
+_FRAMES_A_RUN = 10  # The tracker spreads some work across frames, so one frame says little.
 
 
 @dataclass(frozen=True)
-class PhotoSubject(Subject):
-    photo: Path
+class _OnFile(Subject):
+    file: Path
+
+    def _relighter(self) -> Relighter:
+        cv2.setNumThreads(self.options.threads or -1)
+        return Relighter(self.source, self.options)
+
+
+@dataclass(frozen=True)
+class PhotoSubject(_OnFile):
+    """From array to array, beside what Pillow takes for the same photo as a JPEG."""
+
     stages: dict[str, list[float]] = field(default_factory=lambda: defaultdict(list))
 
-    @property
-    def name(self) -> str:
-        return f"{super().name}, all of {self.photo.name}"
-
     def load(self) -> Loaded:
-        cv2.setNumThreads(self.options.threads or -1)
-        relighter, image = Relighter(self.source, self.options), read_photo(self.photo).srgb
+        relighter, image, jpeg = self._relighter(), read_photo(self.file).srgb, io.BytesIO()
+        Image.fromarray(image).save(jpeg, "JPEG", quality=90)
 
-        def run() -> None:
+        def relight() -> None:
             with record_stages() as seconds:
                 relighter.relight(image)
             for stage, taken in seconds.items():
                 self.stages[stage].append(taken)
 
-        return Loaded("pipeline", {"": run})
+        def recode() -> None:
+            Image.open(jpeg).save(io.BytesIO(), "JPEG", quality=90)
+
+        pixels = f"{image.size / 3e6:.1f} MP"
+        return Loaded("pipeline", {f", {pixels} photo": relight, f": Pillow, {pixels}": recode})
 
     def annotate(self, row: Row, loaded: Loaded) -> None:
         row.parts_ms = {stage: 1000 * median(taken) for stage, taken in self.stages.items()}
+
+
+class VideoSubject(_OnFile):
+    """Tracking, mask, network and composite for a decoded frame at 720p."""
+
+    def load(self) -> Loaded:
+        with needs_extra("video"):
+            import av
+
+        try:
+            with av.open(str(self.file)) as container:
+                decoded = islice(container.decode(video=0), _FRAMES_KEPT)
+                clip = [frame.reformat(*_FRAME_SIZE, "rgb24").to_ndarray() for frame in decoded]
+        except (av.FFmpegError, IndexError) as error:
+            raise ExportError(f"{self.file} is not a video") from error
+        stream, frames = self._relighter().stream(), cycle(clip + clip[::-1])
+
+        def relight() -> None:
+            for frame in islice(frames, _FRAMES_A_RUN):
+                stream.relight(frame)
+            if not stream.face_count:
+                raise ExportError(f"{self.file} shows no face at its start, so nothing is relit")
+
+        return Loaded("pipeline", {", 720p frame": lambda: seconds_of(relight) / _FRAMES_A_RUN})
+
+
+class ProcessSubject(_OnFile):
+    """`relight apply` from start to exit, beside the imports that it cannot do without."""
+
+    def load(self) -> Loaded:
+        def apply() -> None:
+            with tempfile.TemporaryDirectory() as scratch:
+                options = ("-o", f"{scratch}/relit.jpg", "--model", self.source)
+                _python("from relight.cli import main; main()", "apply", str(self.file), *options)
+
+        def imports() -> None:
+            _python("import onnxruntime, cv2, PIL.Image")
+
+        return Loaded("process", {", relight apply": apply, ": bare imports": imports})
+
+    def annotate(self, row: Row, loaded: Loaded) -> None:
+        row.load_ms = row.peak_mb = None  # They would be those of the process that waits for it.
+
+
+def _python(code: str, *arguments: str) -> None:
+    done = subprocess.run([sys.executable, "-c", code, *arguments], capture_output=True, text=True)
+    if done.returncode:
+        raise ExportError(done.stderr.strip().rpartition("\n")[2].removeprefix("error: "))

@@ -30,7 +30,13 @@ def bench(
         list[str] | None, typer.Option(help="full, mobile or a checkpoint, in plain PyTorch.")
     ] = None,
     photo: Annotated[
-        Path | None, typer.Option(help="Also time each stage of relighting this photo.")
+        list[Path] | None, typer.Option(help="Also time each stage of relighting this photo.")
+    ] = None,
+    video: Annotated[
+        Path | None, typer.Option(help="Also time this clip's frames, at 720p.")
+    ] = None,
+    process: Annotated[
+        Path | None, typer.Option(help="Also time all of `relight apply` on this photo.")
     ] = None,
     threads: Annotated[
         list[int] | None, typer.Option(min=1, help="Repeat it for several. Default: every core.")
@@ -59,8 +65,8 @@ def bench(
     included = [row for path in include or [] for row in read_rows(path)]
     results: list[tuple[list[Row], list[str]]] = []
     if device == "android":
-        if against or eager or photo or profile:
-            raise ExportError("--against, --eager, --photo and --profile are for --device host")
+        if any((against, eager, photo, video, process, profile)):
+            raise ExportError("--device android times bundles only: the other work needs the host")
         if benchmark_binary is None:
             raise ExportError("--device android needs --benchmark-binary: see docs/benchmarks.md")
         bundles = [_tflite_bundle(model) for model in models]
@@ -80,7 +86,8 @@ def bench(
         cores = os.cpu_count() or 1
         hardware = f"{platform.system()} {platform.machine()}, {cores} cores"
         for count in threads or [cores]:
-            subjects = _subjects(models, accelerator or [], photo, count)
+            subjects = _subjects(models, accelerator or [], count)
+            subjects += _pipelines(models, count, photo or [], video, process)
             subjects += [_peer(path, count) for path in against or []]
             subjects += [EagerSubject(model, RunOptions(count)) for model in eager or []]
             results.append(measure(subjects, runs, profile))
@@ -104,9 +111,7 @@ def _peer(path: Path, threads: int) -> Subject:
     return FileSubject(str(path), RunOptions(threads))
 
 
-def _subjects(
-    models: list[str], accelerators: list[str], photo: Path | None, threads: int
-) -> list[Subject]:
+def _subjects(models: list[str], accelerators: list[str], threads: int) -> list[Subject]:
     subjects: list[Subject] = []
     unused = set(accelerators)
     for model in models:
@@ -116,10 +121,24 @@ def _subjects(
         unused -= set(offered)
         chosen = [name for name in offered if name in accelerators] or offered
         subjects += [kind(model, RunOptions(threads, name)) for name in chosen]
-        if photo:
-            from export.bench.pipeline import PhotoSubject
-
-            subjects.append(PhotoSubject(model, RunOptions(threads, chosen[0]), photo))
     if unused:
         raise ExportError(f"none of these bundles runs on an accelerator named {min(unused)}")
     return subjects
+
+
+def _pipelines(
+    models: list[str], threads: int, photos: list[Path], video: Path | None, process: Path | None
+) -> list[Subject]:
+    """Each runs on its backend's default accelerator, as `Relighter` does."""
+    if not (photos or video or process):
+        return []
+    from export.bench.pipeline import PhotoSubject, ProcessSubject, VideoSubject
+
+    uses = [
+        *((PhotoSubject, it) for it in photos),
+        (VideoSubject, video),
+        (ProcessSubject, process),
+    ]
+    return [
+        kind(model, RunOptions(threads), file) for model in models for kind, file in uses if file
+    ]
