@@ -73,7 +73,7 @@ def measure(
     figures = {}
     for name, region in regions.items():
         means = {measure: float(error[region].mean()) for measure, error in errors.items()}
-        means["relative_rmse"] = means["mse"] ** 0.5 / max(float(truth[region].mean()), 1e-3)
+        means["brightness"] = float(truth[region].mean())
         if (edges & region).any():
             means["shadow_edge_mse"] = float(errors["mse"][edges & region].mean())
         figures[name] = means

@@ -33,10 +33,13 @@ class Report:
             self.values.setdefault(row, defaultdict(list))[name].append(figure)
 
     def means(self) -> dict[Row, dict[str, float]]:
-        return {
-            row: {name: float(np.mean(values)) for name, values in self.values[row].items()}
-            for row in sorted(self.values)
-        }
+        rows = {}
+        for row, figures in sorted(self.values.items()):
+            means = {name: float(np.mean(values)) for name, values in figures.items()}
+            # A ratio of means: one nearly black target would swamp a mean of ratios.
+            means["relative_rmse"] = means["mse"] ** 0.5 / max(means.pop("brightness"), 1e-3)
+            rows[row] = means
+        return rows
 
     def as_json(self) -> dict[str, object]:
         rows = [
