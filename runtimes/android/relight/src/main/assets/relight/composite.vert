@@ -1,0 +1,8 @@
+#version 300 es
+// One triangle that covers the viewport. `place` runs from 0 to 1, from the top left.
+out vec2 place;
+
+void main() {
+    place = vec2(gl_VertexID & 1, gl_VertexID >> 1) * 2.0;
+    gl_Position = vec4(place.x * 2.0 - 1.0, 1.0 - place.y * 2.0, 0.0, 1.0);
+}
