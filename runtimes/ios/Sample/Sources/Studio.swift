@@ -1,0 +1,78 @@
+import CoreImage
+import PhotosUI
+import Relight
+import SwiftUI
+
+private let bundleName = "mobile-coreml-fp16"
+
+@MainActor
+final class Studio: ObservableObject {
+    @Published private(set) var image: CGImage?
+    @Published private(set) var status = "Choose a photo, or the camera."
+    @Published private(set) var report: URL?
+    var lighting = Lighting(Light()) {
+        didSet { lightingChanged(lighting) }
+    }
+
+    private var lightingChanged: (Lighting) -> Void = { _ in }
+    private var opened: Relighter?
+    private var task: Task<Void, Never>?
+
+    func show(_ item: PhotosPickerItem) {
+        switchTo { [self] in
+            guard let data = try await item.loadTransferable(type: Data.self),
+                let photo = CIImage(data: data, options: [.applyOrientationProperty: true])
+            else { throw RelightError.invalidInput("that photo cannot be read") }
+            let portrait = try await relighter().prepare(photo)
+            // A drag is faster than the model, so only the newest lighting is kept.
+            let (lightings, feed) = AsyncStream.makeStream(
+                of: Lighting.self, bufferingPolicy: .bufferingNewest(1))
+            lightingChanged = { feed.yield($0) }
+            feed.yield(lighting)
+            for await newest in lightings { image = try await portrait.relight(newest) }
+        }
+    }
+
+    func showCamera() {
+        switchTo { [self] in
+            let camera = Camera(stream: try await relighter().stream(), lighting: lighting)
+            lightingChanged = { camera.light(with: $0) }
+            try await camera.start()
+            defer { camera.stop() }
+            for try await frame in camera.frames { image = frame }
+        }
+    }
+
+    func selfTest() {
+        switchTo { [self] in
+            status = "Testing. This takes about two minutes."
+            let test = try await Relighter.selfTest(folder: Relighter.folder(named: bundleName))
+            let file = URL.temporaryDirectory.appendingPathComponent("bench.json")
+            try test.benchJSON.write(to: file)
+            report = file
+            status = test.verdict
+        }
+    }
+
+    private func relighter() async throws -> Relighter {
+        if let opened { return opened }
+        status = "Loading…"
+        let relighter = try await Relighter.fromResources(bundleName)
+        let news = ["On \(relighter.accelerator). Drag the light."] + relighter.rejected
+        status = news.joined(separator: "\n")
+        opened = relighter
+        return relighter
+    }
+
+    /// Ends whatever is running, and shows any error of the new `work`.
+    private func switchTo(_ work: @escaping @MainActor () async throws -> Void) {
+        task?.cancel()
+        task = Task {
+            do {
+                try await work()
+            } catch {
+                if !Task.isCancelled { status = error.localizedDescription }
+            }
+        }
+    }
+}
