@@ -1,0 +1,72 @@
+import json
+import os
+import shutil
+from base64 import b64decode, b64encode
+from pathlib import Path
+
+import cv2
+import numpy as np
+import pytest
+
+ANDROID = Path(__file__).parents[2] / "runtimes" / "android"
+JARS = [
+    Path("/usr/share/java", f"{name}.jar") for name in ("com.android.json", "junit4", "hamcrest")
+]
+
+
+@pytest.fixture(scope="module")
+def junit(request, tmp_path_factory):
+    """Compiles the core with its JUnit cases, runs them, and gives their output."""
+    if not shutil.which("kotlinc"):
+        pytest.skip("kotlinc is not on PATH")
+    if not all(jar.is_file() for jar in JARS):
+        pytest.skip("needs Debian's junit4 and libandroid-json-java")
+    run, classes = request.getfixturevalue("run"), tmp_path_factory.mktemp("classes")
+    sources, path = ANDROID / "core" / "src", os.pathsep.join(map(str, [*JARS, classes]))
+    run("kotlinc", "-J-XX:TieredStopAtLevel=1", "-Werror", sources, "-cp", path, "-d", classes)
+    cases = [f"dev.relight.core.{file.stem}" for file in sources.glob("test/**/*Test.kt")]
+    return run("kotlin", "-cp", path, "org.junit.runner.JUnitCore", *cases)
+
+
+def test_the_kotlin_core_matches_python(junit):
+    cases = sum(file.read_text().count("@Test") for file in (ANDROID / "core").rglob("*.kt"))
+    assert f"OK ({cases} tests)" in junit
+
+
+def test_the_self_test_writes_the_commands_reports(junit, golden, check_reports):
+    check_reports(golden / "kotlin")
+
+
+@pytest.fixture(scope="module")
+def page():
+    playwright = pytest.importorskip("playwright.sync_api")
+    if not shutil.which("chromium"):
+        pytest.skip("chromium is not on PATH")
+    with playwright.sync_playwright() as driver:
+        browser = driver.chromium.launch(executable_path=shutil.which("chromium"))
+        yield browser.new_page()
+        browser.close()
+
+
+@pytest.mark.parametrize("scene", ["portrait", "group"])
+def test_the_gpu_composite_matches_python(junit, golden, page, scene):
+    shot = json.loads((golden / "vectors.json").read_text())["stills"][scene]
+    photo, expected = (
+        np.fromfile(golden / file, np.uint8).reshape(shot["height"], shot["width"], 3)
+        for file in (shot["photo"], shot["pictures"][1]["file"])
+    )
+    shaders = ANDROID / "relight" / "src" / "main" / "assets" / "relight"
+    drawn = page.evaluate(
+        Path(__file__).with_name("composite.js").read_text(),
+        {
+            **json.loads((golden / "kotlin" / f"{scene}.json").read_text()),
+            "shaders": [(shaders / f"composite.{kind}").read_text() for kind in ("vert", "frag")],
+            "width": shot["width"],
+            "height": shot["height"],
+            "photo": b64encode(cv2.cvtColor(photo, cv2.COLOR_RGB2BGRA).tobytes()).decode(),
+            "maps": b64encode((golden / "kotlin" / f"{scene}.bin").read_bytes()).decode(),
+        },
+    )
+    bottom_up = np.frombuffer(b64decode(drawn), np.uint8).reshape(*photo.shape[:2], 4)
+    assert abs(bottom_up[::-1, :, :3] - expected.astype(int)).max() <= 1
+    assert abs(photo - expected.astype(int)).max() > 50
