@@ -11,7 +11,8 @@ from pathlib import Path
 from statistics import median
 
 import cv2
-from PIL import Image
+import numpy as np
+from PIL import Image, ImageOps
 
 from export.bench.results import Row
 from export.bench.subjects import Loaded, Subject
@@ -72,7 +73,7 @@ class VideoSubject(_OnFile):
         try:
             with av.open(str(self.file)) as container:
                 decoded = islice(container.decode(video=0), _FRAMES_KEPT)
-                clip = [frame.reformat(*_FRAME_SIZE, "rgb24").to_ndarray() for frame in decoded]
+                clip = [np.array(ImageOps.fit(it.to_image(), _FRAME_SIZE)) for it in decoded]
         except (av.FFmpegError, IndexError) as error:
             raise ExportError(f"{self.file} is not a video") from error
         stream, frames = self._relighter().stream(), cycle(clip + clip[::-1])
