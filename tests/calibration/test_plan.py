@@ -70,7 +70,8 @@ def test_only_as_many_layers_stay_float_as_the_gate_needs(graph, calibration):
 
 def test_estimated_sensitivity_ranks_layers_as_trying_each_one_does(graph, calibration):
     plan = plan_for(0, graph, calibration)
-    estimated = sensitivities(graph, examples(calibration, SIZE), plan)
+    # Each repeat draws new random signs, so the estimate settles on what it converges to.
+    estimated = sensitivities(graph, examples(calibration, SIZE) * 10, plan)
     tried = [
         errors(graph, replace(plan, int8_layers=[layer]), calibration).mean()
         for layer in plan.int8_layers
