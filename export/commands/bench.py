@@ -113,16 +113,19 @@ def _peer(path: Path, threads: int) -> Subject:
 
 def _subjects(models: list[str], accelerators: list[str], threads: int) -> list[Subject]:
     subjects: list[Subject] = []
-    unused = set(accelerators)
+    known: set[str] = set()
     for model in models:
         kind = ShippedSubject if model in SHIPPED else BundleSubject
         target = "onnx" if model in SHIPPED else Bundle.load(model).manifest.target
         offered = import_module(BACKENDS[target]).accelerators()
-        unused -= set(offered)
+        known |= set(offered)
         chosen = [name for name in offered if name in accelerators] or offered
         subjects += [kind(model, RunOptions(threads, name)) for name in chosen]
-    if unused:
-        raise ExportError(f"none of these bundles runs on an accelerator named {min(unused)}")
+    if unknown := set(accelerators) - known:
+        raise ExportError(
+            f"none of these bundles runs on an accelerator named {min(unknown)}: "
+            f"choose from {', '.join(sorted(known))}"
+        )
     return subjects
 
 
