@@ -21,3 +21,9 @@ TRAINED_DISTANCE = (0.5, 1.75)
 
 TRAINED_OFF_AXIS_DEGREES = 135.0
 """The furthest that a training light stands from the camera's axis."""
+
+ENVIRONMENT_SHAPE = (32, 64)
+"""Rows and columns of a latitude-longitude map. Its middle is behind the subject."""
+
+ENVIRONMENT_FLOOR = 0.05
+"""The estimator gives log(radiance + ENVIRONMENT_FLOOR)."""

@@ -22,7 +22,7 @@ _LIMITS = {
 }
 _PRIMARY_NANOMETRES = (610, 550, 465)
 _SECOND_RADIATION_CONSTANT = 1.4388e7  # In nanometre kelvins.
-_LINEAR_LUMINANCE = (0.2126, 0.7152, 0.0722)
+LINEAR_LUMINANCE = (0.2126, 0.7152, 0.0722)
 
 Triple = tuple[float, float, float]
 
@@ -50,7 +50,7 @@ def _black_body(kelvin: float) -> list[float]:
         / math.expm1(_SECOND_RADIATION_CONSTANT / (wavelength * kelvin))
         for wavelength in _PRIMARY_NANOMETRES
     ]
-    luminance = sum(c * weight for c, weight in zip(channels, _LINEAR_LUMINANCE, strict=True))
+    luminance = sum(c * weight for c, weight in zip(channels, LINEAR_LUMINANCE, strict=True))
     return [channel / luminance for channel in channels]
 
 

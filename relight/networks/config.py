@@ -10,7 +10,7 @@ from relight.contract import SIZE_MULTIPLE
 class NetworkConfig(BaseModel):
     model_config = ConfigDict(frozen=True, extra="forbid")
 
-    architecture: Literal["full", "mobile"]
+    architecture: Literal["full", "mobile", "estimator"]
     size: int = Field(ge=2 * SIZE_MULTIPLE, multiple_of=SIZE_MULTIPLE)
     """Side of the crop that the weights were trained on."""
     head: Literal["maps", "rgb"] = "maps"
@@ -21,3 +21,4 @@ class NetworkConfig(BaseModel):
 
 FULL = NetworkConfig(architecture="full", size=512)
 MOBILE = NetworkConfig(architecture="mobile", size=256, attention_levels=())
+ESTIMATOR = NetworkConfig(architecture="estimator", size=128, attention_levels=())

@@ -64,6 +64,12 @@ def face_level(image: Tensor) -> Tensor:
     return mean(face * relative).clamp(min=_DIMMEST_FACE)
 
 
+def exposed(image: Tensor, level: Tensor) -> Tensor:
+    """What an encoder takes: RGB and luminance, in face levels."""
+    scaled = (image * (1 / level)).clamp(max=MAX_NORMALISED_INPUT)
+    return torch.cat([scaled, luminance(scaled)], 1)
+
+
 def apply_maps(image: Tensor, maps: Maps) -> Tensor:
     return image * double(maps.gain) + double(maps.offset)
 
@@ -90,8 +96,7 @@ class RelightNetwork(nn.Module):
 
     def encode(self, image: Tensor) -> Encoding:
         level = face_level(image)
-        exposed = (image * (1 / level)).clamp(max=MAX_NORMALISED_INPUT)
-        features = torch.cat([exposed, luminance(exposed)], 1)
+        features = exposed(image, level)
         skips = []
         for stage, skip in zip(self.encoder, self.skips, strict=True):
             features = stage(features)

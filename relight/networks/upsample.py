@@ -34,5 +34,5 @@ class GatheringDouble(torch.autograd.Function):
 
 
 def double(features: Tensor) -> Tensor:
-    trains_on_gpu = features.is_cuda and features.requires_grad
-    return GatheringDouble.apply(features) if trains_on_gpu else _interpolate(features)
+    gathers = features.requires_grad and (features.is_cuda or torch.compiler.is_compiling())
+    return GatheringDouble.apply(features) if gathers else _interpolate(features)
