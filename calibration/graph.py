@@ -8,7 +8,8 @@ from typing import Any, cast
 import torch
 from torch import Tensor, fx, nn
 
-from calibration.tuned import TunedNetwork
+from calibration.tuned import TunedEstimator, TunedNetwork
+from relight.networks.checkpoint import AnyNetwork
 from relight.networks.network import RelightNetwork, apply_maps
 
 Visitor = Callable[[fx.Node, Tensor], Tensor]
@@ -26,14 +27,18 @@ class _EveryOutput(TunedNetwork):
 
 class _CpuTracer(fx.Tracer):
     def to_bool(self, obj: fx.Proxy) -> bool:
-        """Branches on `is_cuda` only speed training up, so export takes the other side."""
-        asks_for_cuda = obj.node.target is getattr and obj.node.args[1] == "is_cuda"
-        return False if asks_for_cuda else super().to_bool(obj)
+        """Some branches only speed training up, so export takes the other side."""
+        asked = obj.node.args[1] if obj.node.target is getattr else None
+        return False if asked in ("is_cuda", "requires_grad") else super().to_bool(obj)
 
 
-def trace(network: RelightNetwork, size: int) -> fx.GraphModule:
-    """From an image and a light to the encoding, the maps and the relit crop, by name."""
-    tuned = _EveryOutput(network, size)
+def trace(network: AnyNetwork, size: int) -> fx.GraphModule:
+    """To every output by name: the encoding, the maps and the relit crop, or the environment."""
+    tuned = (
+        _EveryOutput(network, size)
+        if isinstance(network, RelightNetwork)
+        else TunedEstimator(network)
+    )
     graph = fx.GraphModule(tuned, _CpuTracer().trace(tuned))
     for node in graph.graph.nodes:
         if isinstance(module_of(node), nn.Identity):
@@ -109,8 +114,17 @@ def visit(graph: fx.GraphModule, visitor: Visitor, *inputs: Tensor) -> dict[str,
     return _Visiting(graph, visitor).run(*inputs)
 
 
-def example_inputs(size: int) -> tuple[Tensor, Tensor]:
-    return torch.full((1, 3, size, size), 0.5), torch.tensor([[0.0, 1.0, 0.0, 1.0]])
+def estimates_light(graph: fx.GraphModule) -> bool:
+    return "environment" in cast(dict[str, fx.Node], graph.graph.output_node().args[0])
+
+
+def inputs_of(graph: fx.GraphModule, image: Tensor, light: Tensor) -> dict[str, Tensor]:
+    """Those of the two that a traced network takes, in its order."""
+    return {"image": image} if estimates_light(graph) else {"image": image, "light": light}
+
+
+def example_inputs(graph: fx.GraphModule, size: int) -> dict[str, Tensor]:
+    return inputs_of(graph, torch.full((1, 3, size, size), 0.5), torch.tensor([[0.0, 1, 0, 1]]))
 
 
 def tensor_shapes(graph: fx.GraphModule, size: int) -> dict[str, torch.Size]:
@@ -120,5 +134,5 @@ def tensor_shapes(graph: fx.GraphModule, size: int) -> dict[str, torch.Size]:
         shapes[node.name] = value.shape
         return value
 
-    visit(graph, record, *example_inputs(size))
+    visit(graph, record, *example_inputs(graph, size).values())
     return shapes

@@ -4,6 +4,7 @@ import torch
 from torch import Tensor, nn
 
 from relight.networks.attention import EPSILON, AttentionLayer, ChannelAttention
+from relight.networks.estimator import EstimatorNetwork
 from relight.networks.network import MAX_NORMALISED_INPUT, Encoding, RelightNetwork, face_level
 from relight.weights.folding import fold_weights
 
@@ -48,8 +49,27 @@ class TunedAttention(nn.Module):
         return self.output(mixed.permute(0, 3, 1, 2))
 
 
+def _fold(tuned: nn.Module, plain: nn.Module) -> None:
+    """Fill `tuned` from `plain` by `fold_weights`, as the shipped graphs are filled."""
+    for block in list(tuned.modules()):
+        match block, list(block.children()):
+            case nn.Sequential(), [nn.Conv2d() as convolution, nn.BatchNorm2d(), *_]:
+                convolution.bias = nn.Parameter(torch.empty(convolution.out_channels))
+                block[1] = nn.Identity()
+    stem = tuned.get_submodule("encoder.0.0")
+    stem.weight = nn.Parameter(stem.get_parameter("weight")[:, :3].detach())
+    weights = fold_weights({name: t.numpy() for name, t in plain.state_dict().items()})
+    tuned.load_state_dict({name: torch.tensor(w) for name, w in weights.items()}, assign=True)
+    tuned.eval().requires_grad_(False)
+
+
+def _normalised(image: Tensor, level: Tensor) -> Tensor:
+    """Not times a reciprocal: Core ML adds an epsilon to those."""
+    return (image / level).clamp(max=MAX_NORMALISED_INPUT)
+
+
 class TunedNetwork(RelightNetwork):
-    """For one image of one size. `fold_weights` fills it, as it fills the shipped graphs."""
+    """For one image of one size."""
 
     def __init__(self, plain: RelightNetwork, size: int) -> None:
         super().__init__(plain.config.model_copy(update={"size": size}))
@@ -58,23 +78,22 @@ class TunedNetwork(RelightNetwork):
                 if isinstance(layer, AttentionLayer):
                     tuned = TunedAttention(layer.attention, size >> (level + 1))
                     layer.add_module("attention", tuned)
-        for block in list(self.modules()):
-            match block, list(block.children()):
-                case nn.Sequential(), [nn.Conv2d() as convolution, nn.BatchNorm2d(), *_]:
-                    convolution.bias = nn.Parameter(torch.empty(convolution.out_channels))
-                    block[1] = nn.Identity()
-        stem = self.get_submodule("encoder.0.0")
-        stem.weight = nn.Parameter(stem.get_parameter("weight")[:, :3].detach())
-        weights = fold_weights({name: t.numpy() for name, t in plain.state_dict().items()})
-        self.load_state_dict({name: torch.tensor(w) for name, w in weights.items()}, assign=True)
-        self.eval().requires_grad_(False)
+        _fold(self, plain)
 
     def encode(self, image: Tensor) -> Encoding:
         level = face_level(image)
-        # Not times a reciprocal: Core ML adds an epsilon to those.
-        features = (image / level).clamp(max=MAX_NORMALISED_INPUT)
+        features = _normalised(image, level)
         skips = []
         for stage, skip in zip(self.encoder, self.skips, strict=True):
             features = stage(features)
             skips.append(skip(features))
         return Encoding(level, *skips)
+
+
+class TunedEstimator(EstimatorNetwork):
+    def __init__(self, plain: EstimatorNetwork) -> None:
+        super().__init__(plain.config)
+        _fold(self, plain)
+
+    def forward(self, image: Tensor) -> dict[str, Tensor]:  # type: ignore[override]
+        return {"environment": self.draw(_normalised(image, face_level(image)))}

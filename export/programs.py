@@ -5,7 +5,7 @@ from dataclasses import dataclass
 import torch
 from torch import Tensor, fx
 
-from calibration.graph import example_inputs, extract
+from calibration.graph import estimates_light, example_inputs, extract
 from relight.networks.network import Encoding, Maps, Relit
 from runtimes.manifest import GraphSpec, TensorSpec
 
@@ -14,6 +14,7 @@ _SPLIT = {
     "encode": (("image",), Encoding._fields),
     "shade": ((*Encoding._fields, "light"), Maps._fields),
 }
+_ESTIMATOR = {"estimate": (("image",), ("environment",))}
 _RANGES = {"image": (0.0, 1.0), "gain": (0.0, None), "level": (0.0, 1.0)}
 
 
@@ -45,9 +46,11 @@ class Program:
 
 
 def programs(graph: fx.GraphModule, size: int, split: bool) -> list[Program]:
-    image, light = example_inputs(size)
+    """An estimator has no halves, so it is one graph whatever `split` says."""
+    examples = example_inputs(graph, size)
     with torch.no_grad():
-        examples = {"image": image, "light": light, **graph(image, light)}
+        examples |= graph(*examples.values())
+    parts = _ESTIMATOR if estimates_light(graph) else _SPLIT if split else _WHOLE
     return [
         Program(
             name,
@@ -55,5 +58,5 @@ def programs(graph: fx.GraphModule, size: int, split: bool) -> list[Program]:
             {tensor: examples[tensor].contiguous() for tensor in inputs},
             {tensor: examples[tensor] for tensor in outputs},
         )
-        for name, (inputs, outputs) in (_SPLIT if split else _WHOLE).items()
+        for name, (inputs, outputs) in parts.items()
     ]

@@ -1,16 +1,16 @@
-"""`python -m export.shipped_graphs` rewrites the weightless graphs that `Relighter()` runs."""
+"""`python -m export.shipped_graphs` rewrites the weightless graphs of the shipped models."""
 
 from calibration.graph import trace
 from export.onnx_graph import to_onnx
 from export.programs import programs
-from relight.networks.checkpoint import load_checkpoint
+from relight.networks.checkpoint import load_network
 from relight.shipped import GRAPHS, ShippedGraphs
 from relight.weights import SHIPPED
 from runtimes.atomic import write_atomically
 
 
 def write_shipped_graphs(model: str) -> None:
-    network = load_checkpoint(model)
+    network = load_network(model)
     size = network.config.size
     graphs, weights = {}, {}
     for program in programs(trace(network, size), size, split=True):

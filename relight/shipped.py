@@ -7,7 +7,7 @@ from safetensors.numpy import load_file
 
 from relight.errors import CheckpointError
 from relight.networks.config import NetworkConfig
-from relight.weights import SHIPPED, checkpoint_path, read_config
+from relight.weights import RELIGHTERS, SHIPPED, checkpoint_path, read_config
 from relight.weights.folding import fold_weights
 from runtimes.bundle import Bundle, BundleError
 from runtimes.manifest import GraphSpec, Record
@@ -17,7 +17,7 @@ GRAPHS = Path(__file__).parent / "weights" / "graphs"
 
 
 class ShippedGraphs(Record):
-    """Describes split ONNX graphs that hold no weights: the checkpoint fills them at load."""
+    """Describes ONNX graphs that hold no weights: the checkpoint fills them at load."""
 
     format_version: Literal[1] = 1
     config: NetworkConfig
@@ -43,13 +43,42 @@ class Network:
         return maps["gain"], maps["offset"]
 
 
+class EstimatorModel:
+    """From a crop to the light on it. Threads may share it."""
+
+    def __init__(self, runners: dict[str, Runner]) -> None:
+        (self._runner,) = runners.values()
+        self.size = self._runner.spec.inputs[0].shape[-1]
+
+    def __call__(self, image: Array) -> Array:
+        """Take a masked crop, (1, 3, S, S) in [0, 1]. Return a log-encoded map, (3, 32, 64)."""
+        return self._runner.run({"image": image})["environment"][0]
+
+
 def open_network(model: str | Path, options: RunOptions | None = None) -> Network:
     """Open `full`, `mobile` or a bundle's folder."""
-    if model in SHIPPED:
-        return Network(open_shipped(str(model), options or RunOptions()))
-    if not Path(model).is_dir():
-        raise BundleError(f"{model} is not `full`, `mobile` or a folder from relight-export")
-    return Network(Bundle.load(model).open(options))
+    return Network(_open(model, options or RunOptions(), estimator=False))
+
+
+def open_estimator(
+    model: str | Path = "estimator", options: RunOptions | None = None
+) -> EstimatorModel:
+    """Open `estimator` or a bundle's folder."""
+    return EstimatorModel(_open(model, options or RunOptions(), estimator=True))
+
+
+def _open(model: str | Path, options: RunOptions, estimator: bool) -> dict[str, Runner]:
+    if model not in SHIPPED and not Path(model).is_dir():
+        names = "`estimator`" if estimator else "`full`, `mobile`"
+        raise BundleError(f"{model} is not {names} or a folder from relight-export")
+    bundle = None if model in SHIPPED else Bundle.load(model)
+    if estimator != (bundle.manifest.estimates_light if bundle else model not in RELIGHTERS):
+        raise BundleError(
+            f"{model} relights, and does not estimate light"
+            if estimator
+            else f"{model} estimates light, and does not relight"
+        )
+    return bundle.open(options) if bundle else open_shipped(str(model), options)
 
 
 def open_shipped(model: str, options: RunOptions) -> dict[str, Runner]:

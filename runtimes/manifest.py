@@ -127,3 +127,8 @@ class Manifest(Versioned):
     @property
     def outputs(self) -> list[TensorSpec]:
         return list([*self.graphs.values()][-1].outputs)
+
+    @property
+    def estimates_light(self) -> bool:
+        """Otherwise it relights."""
+        return any(tensor.name == "environment" for tensor in self.outputs)

@@ -47,9 +47,12 @@ class EstimatorNetwork(nn.Module):
         self.colour_regressor = _colour_regressor()  # Only the colour loss runs it.
 
     def forward(self, image: Tensor) -> Tensor:
-        code = self.code(self.encoder(exposed(image, face_level(image))))
+        return self.draw(exposed(image, face_level(image)))
+
+    def draw(self, normalised: Tensor) -> Tensor:
+        code = self.code(self.encoder(normalised))
         features = self.coarse(self.seed(code).reshape(-1, *_SEED))
-        facing = double(self.head(self.fine(double(features))).to(image.dtype))
+        facing = double(self.head(self.fine(double(features))).to(normalised.dtype))
         # The layers draw with the camera in the middle, so that their seam is behind the head.
         half = ENVIRONMENT_SHAPE[1] // 2
-        return torch.cat([facing[..., half:], facing[..., :half]], 3)
+        return torch.cat([facing[:, :, :, half:], facing[:, :, :, :half]], 3)

@@ -8,14 +8,15 @@ from safetensors import SafetensorError, safe_open
 from relight.errors import CheckpointError
 from relight.networks.config import NetworkConfig
 
-SHIPPED = ("full", "mobile")
+RELIGHTERS = ("full", "mobile")
+SHIPPED = (*RELIGHTERS, "estimator")
 FORMAT_VERSION = 1
 
 
 def checkpoint_path(model: str | Path) -> Path:
     path = Path(__file__).with_name(f"{model}.safetensors") if model in SHIPPED else Path(model)
     if not path.is_file():
-        raise CheckpointError(f"{model} is not `full`, `mobile` or a checkpoint file")
+        raise CheckpointError(f"{model} is not `full`, `mobile`, `estimator` or a checkpoint file")
     return path
 
 

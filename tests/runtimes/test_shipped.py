@@ -9,10 +9,10 @@ import torch
 
 from relight import shipped
 from relight.errors import CheckpointError
-from relight.networks.checkpoint import load_checkpoint, save_checkpoint
+from relight.networks.checkpoint import load_checkpoint, load_network, save_checkpoint
 from relight.networks.config import MOBILE
 from relight.networks.network import RelightNetwork
-from relight.weights import SHIPPED
+from relight.weights import RELIGHTERS
 from runtimes.bundle import BundleError
 from runtimes.compare import psnr
 
@@ -31,9 +31,25 @@ def assert_matches(network, expected):
             assert psnr(actual, maps.numpy()) > 90, STALE
 
 
-@pytest.mark.parametrize("model", SHIPPED)
+@pytest.mark.parametrize("model", RELIGHTERS)
 def test_a_shipped_model_matches_its_checkpoint(model):
     assert_matches(shipped.open_network(model), load_checkpoint(model))
+
+
+def test_the_shipped_estimator_matches_its_checkpoint():
+    estimator = shipped.open_estimator()
+    image = np.random.default_rng(0).random((1, 3, estimator.size, estimator.size), np.float32)
+    with torch.no_grad():
+        expected = load_network("estimator")(torch.from_numpy(image))[0].numpy()
+    assert estimator(image).shape == (3, 32, 64)
+    assert psnr(estimator(image), expected) > 90, STALE
+
+
+def test_a_model_of_the_other_kind_is_refused():
+    with pytest.raises(BundleError, match="estimator estimates light, and does not relight"):
+        shipped.open_network("estimator")
+    with pytest.raises(BundleError, match="mobile relights, and does not estimate light"):
+        shipped.open_estimator("mobile")
 
 
 def test_new_weights_need_no_new_graphs(tmp_path, monkeypatch):
@@ -57,7 +73,7 @@ def test_an_unknown_model_lists_the_choices():
 
 def test_opening_imports_no_torch_and_turns_telemetry_off():
     code = (
-        "import os, sys; from relight.shipped import open_network; open_network('mobile');"
+        "import os, sys; from relight.shipped import *; open_network('mobile'); open_estimator();"
         "print('torch' in sys.modules, os.environ['ORT_DISABLE_TELEMETRY'])"
     )
     assert subprocess.check_output([sys.executable, "-c", code], text=True) == "False 1\n"
