@@ -93,6 +93,8 @@ class TunedNetwork(RelightNetwork):
 class TunedEstimator(EstimatorNetwork):
     def __init__(self, plain: EstimatorNetwork) -> None:
         super().__init__(plain.config)
+        self.encoder.append(self.code)  # An fx graph has an attribute `code` of its own.
+        self.code = nn.Sequential()
         _fold(self, plain)
 
     def forward(self, image: Tensor) -> dict[str, Tensor]:  # type: ignore[override]

@@ -1,5 +1,6 @@
 """A checkpoint's weights with everything that inference can precompute folded in. No torch."""
 
+import re
 from collections.abc import Mapping
 
 import numpy as np
@@ -13,7 +14,7 @@ _NORM_ENTRIES = ("weight", "bias", "running_mean", "running_var")
 
 
 def fold_weights(state: Mapping[str, Array]) -> Tensors:
-    """The state of `TunedNetwork(network)`, from the state of `network`."""
+    """The state of a network's tuned form (calibration/tuned.py), from its plain state."""
     weights = {
         name: array.astype(np.float32)
         for name, array in state.items()
@@ -28,7 +29,8 @@ def fold_weights(state: Mapping[str, Array]) -> Tensors:
     # The stem's fourth channel is luminance, a fixed mix of the other three.
     stem = weights[_STEM]
     weights[_STEM] = stem[:, :3] + stem[:, 3:] * np.array(LUMA, np.float32)[:, None, None]
-    return weights
+    # The estimator's `code` layer becomes its encoder's last stage.
+    return {re.sub(r"^code\.", "encoder.5.", name): array for name, array in weights.items()}
 
 
 def _fold_batch_norm(weights: Tensors, block: str) -> None:
