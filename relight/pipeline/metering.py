@@ -11,7 +11,7 @@ from relight.contract import GAMMA
 from relight.light import DEFAULT_PRESET, PRESETS, Lighting
 from relight.pipeline.geometry import Grid
 from relight.pipeline.rasters import brightest, luma
-from relight.pipeline.subject import Subject
+from relight.pipeline.subject import Crop, Subject
 
 _SAMPLES = 96
 _BURNT = 0.92
@@ -21,6 +21,17 @@ _WELL_EXPOSED = 0.8
 _MOST_LIFT = 1.4
 _BRIGHT_FACE = (0.7, 0.95)
 _BRIGHT_FACE_INTENSITY = 0.75
+
+
+def _lift(head: Crop) -> float:
+    # Exposure is read from highlights, such as eyes and collars, so dark skin is not taken for dim.
+    highlight = np.percentile(brightest(head.image), 99.8)
+    return float(np.clip(_WELL_EXPOSED / max(highlight, 0.01), 1, _MOST_LIFT) ** GAMMA)
+
+
+def exposure_lift(subject: Subject) -> float:
+    """How many times as much light the largest face could do with. At least 1."""
+    return _lift(subject.crop(subject.faces[0], _SAMPLES))
 
 
 def meter(subject: Subject) -> Lighting:
@@ -33,9 +44,6 @@ def meter(subject: Subject) -> Lighting:
     left, right = (half.mean() + 0.01 for half in np.hsplit(luma(face), 2))
     side = np.interp(left / right, _LIT_FROM_THE_LEFT, (1, -1))
 
-    # Exposure is read from highlights, such as eyes and collars, so dark skin is not taken for dim.
-    highlight = np.percentile(brightest(head.image), 99.8)
-    lift = np.clip(_WELL_EXPOSED / max(highlight, 0.01), 1, _MOST_LIFT) ** GAMMA
     room = np.interp(np.percentile(brightest(face), 75), _BRIGHT_FACE, (1, _BRIGHT_FACE_INTENSITY))
 
     # Burnt-out hair turns grey if it is dimmed, so the sun stays and the key becomes a fill.
@@ -44,5 +52,5 @@ def meter(subject: Subject) -> Lighting:
         head.mask[above_the_chin].sum() + 1
     )
     ambient = float(np.interp(burnt, _BACKLIT, (lighting.ambient, 1)))
-    intensity = key.intensity * lift * room - (ambient - lighting.ambient)
+    intensity = key.intensity * _lift(head) * room - (ambient - lighting.ambient)
     return Lighting((replace(key, azimuth=key.azimuth * side, intensity=intensity),), ambient)
