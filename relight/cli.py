@@ -1,9 +1,7 @@
 """The `relight` command. Each subcommand imports what it needs only when it runs."""
 
-import gc
-from collections.abc import Iterator
-from concurrent.futures import ThreadPoolExecutor
-from contextlib import contextmanager
+import sys
+from contextlib import nullcontext
 from pathlib import Path
 from typing import Annotated
 
@@ -14,6 +12,7 @@ from relight.cycles.command import render_test
 from relight.errors import ImageError, LightError, OutputError
 from relight.evaluation.command import evaluate
 from relight.files.formats import PHOTO_FORMATS
+from relight.files.startup import short_lived, starting_up
 from relight.light import PRESETS, as_lighting
 from relight.stage.command import render
 from relight.training.command import train
@@ -29,21 +28,6 @@ app = typer.Typer(
 
 def _light(description: str, *names: str) -> typer.models.OptionInfo:
     return Option(*names, help=description, rich_help_panel="Light", show_default=False)
-
-
-@contextmanager
-def _starting_up() -> Iterator[ThreadPoolExecutor]:
-    """Most of one photo's time is imports and loading the model, so they overlap.
-
-    What they create lives to the end, and the garbage collector need never look at it.
-    """
-    gc.disable()
-    try:
-        with ThreadPoolExecutor(1) as worker:
-            yield worker
-    finally:
-        gc.freeze()
-        gc.enable()
 
 
 @app.command()
@@ -68,10 +52,10 @@ def apply(
     force: Annotated[bool, Option("--force", help="Replace outputs that exist.")] = False,
 ) -> None:
     """Relight photos and videos. Light options change the first light of the preset or file."""
-    with _starting_up() as worker:
+    with starting_up():
         from relight.shipped import open_network
 
-        network = worker.submit(open_network, model)
+        network = open_network(model)  # It goes on loading on a second thread.
         from relight.files.batch import Batch
         from relight.files.jobs import Guard, plan
         from relight.files.lights import read_lights
@@ -102,7 +86,7 @@ def apply(
 
     jobs = plan(inputs, output, suffix)
     guard = Guard([*(job.source for job in jobs), *filter(None, [mask, lights])], force=force)
-    relighter = Relighter(network.result())
+    relighter = Relighter(network)
     failed = Batch(relighter, chosen, ambient, guard, own_mask, keep_location).run(jobs)
     if len(jobs) > 1:
         typer.echo(f"Relit {len(jobs) - failed} of {len(jobs)} files into {output}")
@@ -131,4 +115,7 @@ app.command("eval")(evaluate)
 
 
 def main() -> None:
-    run_command(app)
+    # A caller that is not a script, such as a test, has more to do in this process.
+    is_script = sys._getframe(1).f_globals["__name__"] == "__main__"
+    with short_lived() if is_script and sys.argv[1:2] == ["apply"] else nullcontext():
+        run_command(app)

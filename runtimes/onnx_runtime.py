@@ -1,7 +1,9 @@
 """ONNX graphs, through ONNX Runtime."""
 
 import os
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
+from concurrent.futures import ThreadPoolExecutor
+from functools import cache
 from pathlib import Path
 
 import numpy as np
@@ -24,9 +26,15 @@ def accelerators() -> list[str]:
     return [name for name in ort.get_available_providers() if name != "AzureExecutionProvider"]
 
 
+def _permitted_cores() -> int:
+    """Zero, for its own count, unless we are confined: ONNX Runtime would take every core."""
+    cores = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else 0
+    return 0 if cores == os.cpu_count() else cores
+
+
 def session_options(options: RunOptions) -> ort.SessionOptions:
     settings = ort.SessionOptions()
-    settings.intra_op_num_threads = options.threads or 0
+    settings.intra_op_num_threads = options.threads or _permitted_cores()
     settings.log_severity_level = _ERRORS_ONLY
     # Idle workers would otherwise spin on the cores that the caller needs next.
     settings.add_session_config_entry("session.force_spinning_stop", "1")
@@ -53,6 +61,12 @@ def random_feed(session: ort.InferenceSession) -> dict[str, np.ndarray]:
     return feed
 
 
+@cache
+def _loader(process: int) -> ThreadPoolExecutor:
+    """One for each process, since a fork inherits no threads."""
+    return ThreadPoolExecutor(1)
+
+
 class OnnxRunner(Runner):
     def __init__(
         self,
@@ -64,16 +78,27 @@ class OnnxRunner(Runner):
         """`weights` fills the external initialisers of a graph that was saved without them."""
         super().__init__(spec)
         settings = session_options(options)
-        if weights:
-            values = [ort.OrtValue.ortvalue_from_numpy(array) for array in weights.values()]
-            settings.add_external_initializers(list(weights), values)
-        self._session = open_session(path, options, settings)
-        provider = self._session.get_providers()[0].removesuffix("ExecutionProvider")
-        self.backend = f"ONNX Runtime {provider}"
+        # What an arena holds is lost to the rest of the process, which then takes fresh pages.
+        settings.enable_cpu_mem_arena = not weights
+
+        def load() -> ort.InferenceSession:
+            if weights:
+                values = [ort.OrtValue.ortvalue_from_numpy(array) for array in weights.values()]
+                settings.add_external_initializers(list(weights), values)
+            return open_session(path, options, settings)
+
+        self._session: Callable[[], ort.InferenceSession]
+        if weights and options == RunOptions():
+            # Our own graphs are sure to load on the CPU, so the caller need not wait for them.
+            self._session, provider = _loader(os.getpid()).submit(load).result, CPU
+        else:
+            session = load()
+            self._session, provider = lambda: session, session.get_providers()[0]
+        self.backend = f"ONNX Runtime {provider.removesuffix('ExecutionProvider')}"
 
     def _run(self, feed: Tensors) -> Tensors:
         names = [spec.name for spec in self.spec.outputs]
-        return dict(zip(names, self._session.run(names, feed), strict=True))
+        return dict(zip(names, self._session().run(names, feed), strict=True))
 
 
 def open_graph(bundle: Bundle, spec: GraphSpec, options: RunOptions) -> Runner:

@@ -10,7 +10,7 @@ import numpy as np
 from relight.contract import GAMMA
 from relight.light import DEFAULT_PRESET, PRESETS, Lighting
 from relight.pipeline.geometry import Grid
-from relight.pipeline.rasters import brightest, luma
+from relight.pipeline.rasters import brightest, luma, percentile
 from relight.pipeline.subject import Crop, Subject
 
 _SAMPLES = 96
@@ -25,7 +25,7 @@ _BRIGHT_FACE_INTENSITY = 0.75
 
 def _lift(head: Crop) -> float:
     # Exposure is read from highlights, such as eyes and collars, so dark skin is not taken for dim.
-    highlight = np.percentile(brightest(head.image), 99.8)
+    highlight = percentile(brightest(head.image), 99.8)
     return float(np.clip(_WELL_EXPOSED / max(highlight, 0.01), 1, _MOST_LIFT) ** GAMMA)
 
 
@@ -44,7 +44,7 @@ def meter(subject: Subject) -> Lighting:
     left, right = (half.mean() + 0.01 for half in np.hsplit(luma(face), 2))
     side = np.interp(left / right, _LIT_FROM_THE_LEFT, (1, -1))
 
-    room = np.interp(np.percentile(brightest(face), 75), _BRIGHT_FACE, (1, _BRIGHT_FACE_INTENSITY))
+    room = np.interp(percentile(brightest(face), 75), _BRIGHT_FACE, (1, _BRIGHT_FACE_INTENSITY))
 
     # Burnt-out hair turns grey if it is dimmed, so the sun stays and the key becomes a fill.
     above_the_chin = np.s_[: _SAMPLES * 2 // 3]

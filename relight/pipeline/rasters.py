@@ -1,5 +1,7 @@
 """Small operations on float32 rasters, in the forms that OpenCV and NumPy run fastest."""
 
+from functools import cache
+
 import cv2
 import numpy as np
 
@@ -9,6 +11,7 @@ _LUMA_ROW = np.array([LUMA], np.float32)
 _FULL_COVERAGE = 0.25
 
 
+@cache
 def keep_freed_memory() -> None:
     """Stops glibc from handing each frame's rasters back to the kernel, which costs a fifth more.
 
@@ -29,6 +32,12 @@ def luma(image: np.ndarray) -> np.ndarray:
 def brightest(image: np.ndarray) -> np.ndarray:
     red, green, blue = cv2.split(image)
     return np.maximum(np.maximum(red, green, out=red), blue, out=red)
+
+
+def percentile(values: np.ndarray, percent: float) -> float:
+    """As NumPy's, whose first call imports numpy.ma, which takes as long as a network."""
+    ranks = np.arange(values.size)
+    return float(np.interp(percent / 100 * ranks[-1], ranks, np.sort(values, None)))
 
 
 def ramp(values: np.ndarray, start: float, stop: float) -> np.ndarray:
