@@ -5,6 +5,8 @@ from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
     from relight.errors import ImageError, LightError, NoFaceError, RelightError
+    from relight.estimation.environment import Environment, read_environment
+    from relight.estimation.estimator import Estimator
     from relight.files.lights import read_lights
     from relight.light import PRESETS, Light, Lighting
     from relight.pipeline.portrait import Portrait
@@ -13,6 +15,8 @@ if TYPE_CHECKING:
 
 __all__ = [
     "PRESETS",
+    "Environment",
+    "Estimator",
     "ImageError",
     "Light",
     "LightError",
@@ -22,12 +26,15 @@ __all__ = [
     "RelightError",
     "Relighter",
     "Stream",
+    "read_environment",
     "read_lights",
 ]
 
 # Loaded on first use, so that training and rendering work without the inference runtimes.
 _MODULES = {
     "errors": ("ImageError", "LightError", "NoFaceError", "RelightError"),
+    "estimation.environment": ("Environment", "read_environment"),
+    "estimation.estimator": ("Estimator",),
     "files.lights": ("read_lights",),
     "light": ("PRESETS", "Light", "Lighting"),
     "pipeline.portrait": ("Portrait",),

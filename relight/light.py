@@ -94,6 +94,11 @@ class Light:
         return _parse_colour(self.colour)
 
     @property
+    def hex(self) -> str:
+        """`colour` as #rrggbb."""
+        return f"#{bytes(round(255 * channel) for channel in self.gel).hex()}"
+
+    @property
     def power(self) -> Triple:
         """Intensity in linear red, green and blue."""
         red, green, blue = (
@@ -117,6 +122,12 @@ class Lighting:
                 raise LightError(f"expected a Light, a list of them or a preset, not {light!r}")
         object.__setattr__(self, "lights", lights)
         object.__setattr__(self, "ambient", _number("ambient", self.ambient, *_LIMITS["ambient"]))
+
+    def scaled(self, factor: float) -> "Lighting":
+        """The same, with every light's intensity multiplied."""
+        factor = _number("intensity", factor, *_LIMITS["intensity"])
+        lights = (replace(light, intensity=light.intensity * factor) for light in self.lights)
+        return replace(self, lights=tuple(lights))
 
     def with_key(self, **changes: Any) -> "Lighting":
         """The same, with some fields of the first light changed."""

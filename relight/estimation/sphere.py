@@ -1,15 +1,14 @@
 """Arithmetic on latitude-longitude maps. Directions are the rig's (x, y, z): y faces the camera."""
 
 from functools import cache
+from typing import Any
 
 import numpy as np
 
 from relight.contract import ENVIRONMENT_FLOOR, ENVIRONMENT_SHAPE
 from relight.light import LINEAR_LUMINANCE
 
-KEY_SHARPNESS = 3
-"""Texels vote for the key light with this power of their brightness."""
-
+_KEY_SHARPNESS = 3
 _KEY_BLUR = 40.0  # A lobe's concentration: about 9 degrees, so that a window outvotes a glint.
 _GLOSS = 50
 _BRIGHTEST_LOG = 20.0
@@ -35,7 +34,10 @@ def phase(cosine: np.ndarray) -> np.ndarray:
     return (np.sin(angle) + (np.pi - angle) * cosine) / np.pi
 
 
-SEEN = (AREAS * phase(DIRECTIONS[:, 1]) * 2 / (3 * np.pi)).astype(np.float32)
+FRONTAL_BALL = 2 / (3 * np.pi)
+"""A white matte ball's mean radiance, under a frontal light of unit irradiance."""
+
+SEEN = (AREAS * phase(DIRECTIONS[:, 1]) * FRONTAL_BALL).astype(np.float32)
 """(T,): weights that give a matte ball's mean brightness. Maps are scaled so that it is 1."""
 
 
@@ -45,34 +47,42 @@ def decode(encoded: np.ndarray) -> np.ndarray:
     return np.maximum(radiance, 1e-6).transpose(1, 2, 0)
 
 
-def ball_normals(size: int) -> tuple[np.ndarray, np.ndarray]:
-    """(N, 3) normals of a ball that fills a square picture, and which N pixels it covers."""
+def ball_normals(size: int, *, whole_square: bool = False) -> np.ndarray:
+    """(N, 3), of a ball that fills a square picture. Pixels beyond it may take its rim's."""
     steps = (np.arange(size, dtype=np.float32) + 0.5) * 2 / size - 1
-    x, z = np.meshgrid(steps, -steps)
-    inside = x * x + z * z < 1
-    x, z = x[inside], z[inside]
-    return np.stack([x, np.sqrt(1 - x * x - z * z), z], 1), inside
+    x, z = (axis.ravel() for axis in np.meshgrid(steps, -steps))
+    normals = np.stack([x, np.sqrt(np.maximum(1 - x * x - z * z, 0)), z], 1)
+    normals /= np.linalg.norm(normals, axis=1, keepdims=True)
+    return normals if whole_square else normals[normals[:, 1] > 0]
 
 
 def reflections(normals: np.ndarray) -> np.ndarray:
     return 2 * normals[:, 1:2] * normals - np.array([0, 1, 0], np.float32)
 
 
-def _lobes(axes: np.ndarray, exponent: int) -> np.ndarray:
-    weights = np.maximum(axes @ DIRECTIONS.T, 0.3 * (exponent > 1)) ** exponent * AREAS
-    return weights / weights.sum(1, keepdims=True)
+def _averaging(lobes: np.ndarray) -> np.ndarray:
+    return lobes * AREAS / (lobes @ AREAS)[:, None]
+
+
+def matte_lobes(normals: np.ndarray) -> np.ndarray:
+    return _averaging(np.maximum(normals @ DIRECTIONS.T, 0))
+
+
+def glossy_lobes(normals: np.ndarray) -> np.ndarray:
+    # The floor keeps the power clear of denormal numbers, which are slow.
+    return _averaging(np.maximum(reflections(normals) @ DIRECTIONS.T, 0.3) ** _GLOSS)
 
 
 @cache
 def matte_transport(size: int) -> np.ndarray:
     """(N, T): from a map's texels to the pixels of a white matte ball."""
-    return _lobes(ball_normals(size)[0], 1)
+    return matte_lobes(ball_normals(size))
 
 
 @cache
 def glossy_transport(size: int) -> np.ndarray:
     """(N, T): the same for a ball with a Phong highlight."""
-    return _lobes(reflections(ball_normals(size)[0]), _GLOSS)
+    return glossy_lobes(ball_normals(size))
 
 
 @cache
@@ -86,6 +96,11 @@ def key_transport() -> tuple[np.ndarray, np.ndarray]:
     return axes, blur * np.sqrt((1 + DIRECTIONS[:, 1]) / 2)
 
 
+def key_votes(brightness: Any) -> Any:
+    """(..., K) weights of the key light's directions, from an array or a tensor."""
+    return (brightness / brightness.mean(-1)[..., None]) ** _KEY_SHARPNESS
+
+
 def key_light(radiance: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
     """The unit direction and the linear RGB, of luminance 1, of a map's key light.
 
@@ -93,8 +108,7 @@ def key_light(radiance: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
     """
     axes, transport = key_transport()
     arriving = transport @ radiance.reshape(-1, 3)
-    brightness = arriving @ LUMINANCE
-    votes = (brightness / brightness.max()) ** KEY_SHARPNESS
+    votes = key_votes(arriving @ LUMINANCE)
     direction, colour = votes @ axes, votes @ arriving
     return direction / np.linalg.norm(direction), colour / (colour @ LUMINANCE)
 

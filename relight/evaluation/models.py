@@ -4,9 +4,10 @@ from pathlib import Path
 
 import torch
 
-from relight.networks.checkpoint import load_checkpoint
+from relight.errors import CheckpointError
+from relight.networks.checkpoint import load_checkpoint, load_network
 from relight.networks.network import Encoding
-from relight.shipped import Network, open_network
+from relight.shipped import EstimatorModel, Network, open_estimator, open_network
 from runtimes.runner import Array, Tensors
 
 
@@ -23,6 +24,21 @@ class CheckpointNetwork(Network):
         parts = Encoding(**{name: torch.from_numpy(part) for name, part in encoding.items()})
         gain, offset = self._network.shade(parts, torch.from_numpy(light))
         return gain.numpy(), offset.numpy()
+
+
+class CheckpointEstimator(EstimatorModel):
+    def __init__(self, path: Path) -> None:
+        self._network = load_network(path).requires_grad_(False)
+        if self._network.config.architecture != "estimator":
+            raise CheckpointError(f"{path} relights, and does not estimate light")
+        self.size = self._network.config.size
+
+    def __call__(self, image: Array) -> Array:
+        return self._network(torch.from_numpy(image))[0].numpy()
+
+
+def open_estimator_model(model: str) -> EstimatorModel:
+    return CheckpointEstimator(Path(model)) if Path(model).is_file() else open_estimator(model)
 
 
 def open_model(model: str) -> Network:

@@ -14,10 +14,10 @@ from relight.errors import DatasetError, ImageError
 from relight.files.photo import read_mask, read_photo
 from relight.light import Light
 from relight.networks.network import face_level
+from relight.skin import SKIN_TONES
 from relight.stage.dataset import Capture, Dataset
 
 PAIRS_FILE = "pairs.json"
-SKIN_TONES = ("light", "medium", "dark")
 _LIGHTS_PER_PERSON = 4
 _SOFT_PANELS = 5
 

@@ -13,9 +13,13 @@ from typing import Any
 from urllib.parse import parse_qsl, urlsplit
 
 from relight.errors import ImageError, LightError
+from relight.estimation.environment import decode_environment
+from relight.estimation.estimator import Estimator
 from relight.files.lights import format_lights, parse_lights
+from relight.files.photo import decode_photo
+from relight.light import Lighting
 from relight.pipeline.relighter import Relighter
-from relight.studio.session import Session, describe_presets
+from relight.studio.session import Session, describe_lighting, describe_presets
 from runtimes.errors import UserError
 
 _PAGE = Path(__file__).with_name("page")
@@ -44,6 +48,7 @@ class Studio(ThreadingHTTPServer):
     def __init__(self, models: Sequence[str], photo: Path | None = None, port: int = 0) -> None:
         self._names = [Path(model).name for model in models]
         self._relighters = [Relighter(model) for model in models]
+        self._estimator = Estimator()
         self._session = Session(self._relighters, photo.name, photo.read_bytes()) if photo else None
         self._busy = threading.Lock()  # Also keeps two requests from spoiling the timings.
         self.secret = secrets.token_urlsafe(16)
@@ -68,17 +73,29 @@ class Studio(ThreadingHTTPServer):
             if route == "photo":
                 self._session = Session(self._relighters, query.get("name", "photo"), body)
                 return _json(self._session.describe())
+            if route in ("like", "env", "auto"):
+                return _json(describe_lighting(self._suggest(route, query, body)))
             if route not in ("render", "save", "lights"):
                 return None
             lighting = parse_lights(_document(body))
             if route == "lights":
                 return format_lights(lighting).encode(), "application/toml"
-            if self._session is None or self._session.id != query.get("photo"):
-                raise ImageError("another tab has opened another photo: reload this page")
             if route == "render":
-                return _json(self._session.render(lighting))
+                return _json(self._current(query).render(lighting))
             suffix = Path(query.get("name", "")).suffix
-            return self._session.full_size(lighting, suffix), "application/octet-stream"
+            return self._current(query).full_size(lighting, suffix), "application/octet-stream"
+
+    def _current(self, query: dict[str, str]) -> Session:
+        if self._session is None or self._session.id != query.get("photo"):
+            raise ImageError("another tab has opened another photo: reload this page")
+        return self._session
+
+    def _suggest(self, route: str, query: dict[str, str], body: bytes) -> Lighting:
+        if route == "env":
+            return decode_environment(body).lighting()
+        if route == "like":
+            return self._estimator.estimate(decode_photo(body).srgb).lighting()
+        return self._current(query).fill(self._estimator)
 
 
 def _document(body: bytes) -> dict[str, Any]:

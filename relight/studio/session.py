@@ -4,7 +4,7 @@ import base64
 import math
 import secrets
 from collections.abc import Sequence
-from dataclasses import asdict
+from dataclasses import asdict, replace
 from pathlib import Path
 from typing import Any
 
@@ -12,6 +12,7 @@ import cv2
 import numpy as np
 
 from relight.contract import GAMMA
+from relight.estimation.estimator import Estimator
 from relight.files.encoding import encode_photo
 from relight.files.formats import PHOTO_FORMATS
 from relight.files.photo import decode_photo
@@ -34,23 +35,25 @@ def _data_url(rgb: np.ndarray) -> str:
     return f"data:image/jpeg;base64,{base64.b64encode(jpeg[1].tobytes()).decode()}"
 
 
-def _hex(encoded: Sequence[float]) -> str:
-    return f"#{bytes(round(255 * channel) for channel in encoded).hex()}"
-
-
 def _glow(light: Light) -> str:
     power = np.array(Light(colour=light.colour, kelvin=light.kelvin).power)
-    return _hex(((power / max(power.max(), 1e-6)) ** (1 / GAMMA)).tolist())
+    return Light(colour=((power / max(power.max(), 1e-6)) ** (1 / GAMMA)).tolist()).hex
+
+
+def describe_lighting(lighting: Lighting) -> Json:
+    """In the whole degrees that the page's sliders have."""
+    lights = (
+        replace(light, azimuth=round(light.azimuth), elevation=round(light.elevation))
+        for light in lighting.lights
+    )
+    return {
+        "ambient": lighting.ambient,
+        "light": [asdict(light) | {"colour": light.hex} for light in lights],
+    }
 
 
 def describe_presets() -> Json:
-    return {
-        name: {
-            "ambient": lighting.ambient,
-            "light": [asdict(light) | {"colour": _hex(light.gel)} for light in lighting.lights],
-        }
-        for name, lighting in PRESETS.items()
-    }
+    return {name: describe_lighting(lighting) for name, lighting in PRESETS.items()}
 
 
 class _Preview:
@@ -133,6 +136,9 @@ class Session:
                 "psnr": 10 * math.log10(255**2 / max(error, 1e-9)),
             }
         return reply
+
+    def fill(self, estimator: Estimator) -> Lighting:
+        return estimator.fill(self._image)
 
     def full_size(self, lighting: Lighting, suffix: str) -> bytes:
         relit = self._relighter.relight(self._photo.editable, lighting)

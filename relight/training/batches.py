@@ -16,9 +16,9 @@ from relight.training.pool import People
 from relight.training.recipe import Recipe, Schedule
 from relight.training.source_light import light_portraits
 
-_ROOM_BOUNCE = 0.006  # No real light reaches a face without some of it coming back off the walls.
 _PAPER_INTENSITIES = (0.3, 1.0)
 _OFF_FACE_WEIGHT = 0.22
+_BRIGHTEST_TARGET = 2.0
 
 
 class Batch(NamedTuple):
@@ -50,7 +50,7 @@ def loss_maps(picture: Tensor, alpha: Tensor, mask: Tensor) -> tuple[Tensor, Ten
     on_face = ((0.6 - from_centre) / 0.22).clamp(0, 1)
     on_subject = (5 * alpha - 4).clamp(min=0) * (4 * mask).clamp(max=1)
     # Dark skin must count as much as light skin, and a white shirt no more than a face.
-    nearby = F.avg_pool2d(picture.amax(1, keepdim=True), 5, 1, 2)
+    nearby = F.avg_pool2d(F.pad(picture.amax(1, keepdim=True), (2, 2, 2, 2)), 5, 1)
     weight = on_subject * (_OFF_FACE_WEIGHT + (1 - _OFF_FACE_WEIGHT) * on_face)
     return weight, nearby.maximum(face_level(picture))
 
@@ -65,13 +65,13 @@ def _face_colour(picture: Tensor) -> Tensor:
 
 def _scene(people: People, recipe: Recipe, dice: Dice) -> tuple[Tensor, Tensor, Tensor, Tensor]:
     """The source, flat and target pictures (B, 2 + K, 3, S, S), alpha, the frame and the lights."""
-    chosen = dice.index(people.count)
+    chosen = people.draw(dice)
     lights = target_lights(people, recipe.schedule, dice)
     source, flat = light_portraits(people, chosen, dice)
-    targets = people.linear(chosen, lights) + _ROOM_BOUNCE * flat[:, None]
-    frontal = people.linear(chosen, torch.zeros_like(chosen)[:, None])[:, 0]
+    targets = people.encoded(chosen, lights)
+    frontal = people.encoded(chosen, torch.zeros_like(chosen)[:, None])[:, 0]
     # Skin and light colour cannot be told apart, so a white frontal light keeps the face's look.
-    source, flat, frontal, targets = (p ** (1 / GAMMA) for p in (source, flat, frontal, targets))
+    source, flat = source ** (1 / GAMMA), flat ** (1 / GAMMA)
     source = source * _face_colour(frontal) / _face_colour(source)
 
     layers = torch.cat([source, flat, targets.flatten(1, 2), people.alphas[chosen] / 255], 1)
@@ -82,11 +82,10 @@ def _scene(people: People, recipe: Recipe, dice: Dice) -> tuple[Tensor, Tensor, 
     return layers[:, :-1].unflatten(1, (-1, 3)), layers[:, -1:].clamp(max=1), frame, positions
 
 
-def _photograph(pictures: Tensor, alpha: Tensor, dice: Dice) -> tuple[Tensor, Tensor, Tensor]:
-    """The photo, the flat picture and the targets, as one imperfect camera would take them."""
+def expose(pictures: Tensor, alpha: Tensor, dice: Dice) -> Tensor:
+    """One exposure and contrast for (B, K, 3, S, S). The first picture also gets a backdrop."""
     size = alpha.shape[2]
     mottling = dice.field(1, 24, size) + dice.field(1, 96, size) + 0.3 * dice.field(3, 10, size)
-    pictures = camera.colour_response(pictures, dice)
     natural = face_level(pictures[:, 0])
     dimmed = torch.where(dice.chance(0.15), dice.uniform(0.25, 0.7), 1)
     level = (0.8 * natural**0.55 * dice.normal(0.17).exp() * dimmed).clamp(0.07, 0.86)
@@ -100,16 +99,22 @@ def _photograph(pictures: Tensor, alpha: Tensor, dice: Dice) -> tuple[Tensor, Te
         + dice.uniform(0, 0.2) * dice.field(1, 12, size)
     )
     behind = backdrop.clamp(0, 1) ** GAMMA * (1 - alpha)
-    photo, flat = (pictures[:, 0] ** GAMMA + behind) ** (1 / GAMMA), pictures[:, 1]
-    photo, toned_flat = camera.tone_curve(torch.stack([photo, flat], 1), level, dice).unbind(1)
-    # The targets keep what the curve did to the person's colours, but stay linear in the light.
-    targets = pictures[:, 2:] * ((toned_flat + 0.01) / (flat + 0.01))[:, None]
-    return camera.jpeg(camera.sensor_noise(photo, dice), dice), toned_flat, targets
+    pictures[:, 0] = (pictures[:, 0] ** GAMMA + behind) ** (1 / GAMMA)
+    return camera.contrast(pictures, level, dice)
+
+
+def _photograph(pictures: Tensor, alpha: Tensor, dice: Dice) -> tuple[Tensor, Tensor, Tensor]:
+    """The photo, the flat picture and the targets, as one imperfect camera would take them."""
+    pictures = expose(camera.colour_response(pictures, dice), alpha, dice)
+    photo, flat = camera.shoulder(pictures[:, :2], dice).unbind(1)
+    # The targets keep what the shoulder did to the person's colours, and their own headroom.
+    targets = pictures[:, 2:] * ((flat + 0.01) / (pictures[:, 1] + 0.01))[:, None]
+    return camera.stored(photo, dice), flat, targets.clamp(max=_BRIGHTEST_TARGET)
 
 
 @torch.no_grad()
-def mix_batch(people: People, recipe: Recipe) -> Batch:
-    dice = Dice(recipe.schedule.batch, people.pictures.device)
+def mix_batch(people: People, recipe: Recipe, count: int | None = None) -> Batch:
+    dice = Dice(count or recipe.schedule.batch, people.pictures.device)
     size = recipe.network.size
     pictures, alpha, frame, positions = _scene(people, recipe, dice)
     if recipe.augmentation.camera_faults:

@@ -18,27 +18,31 @@ def colour_response(pictures: Tensor, dice: Dice) -> Tensor:
     pictures = pictures * (cast * (1 + 1.5 * dice.chance(0.15))).exp()[:, None]
     film = dice.normal(0.5, (1, 3, 1, 1)).softmax(2)
     grey = (pictures * film).sum(2, keepdim=True)
-    saturation = dice.uniform(0.75, 1.35) * dice.chance(0.87)
+    saturation = dice.uniform(0.75, 1.35) * dice.chance(0.75)
     return torch.lerp(grey, pictures, saturation[:, None]).clamp_(min=0)
 
 
 def defocus(pictures: Tensor, dice: Dice) -> Tensor:
     """Small faces, soft lenses and sharpening."""
     size = pictures.shape[2]
-    soft = F.interpolate(F.adaptive_avg_pool2d(pictures, min(size, 128)), size, mode="bilinear")
+    small = F.interpolate(pictures, min(size, 128), mode="bilinear", antialias=size > 256)
+    soft = F.interpolate(small, size, mode="bilinear")
     amount = dice.uniform(-0.4, 1.5).clamp(max=1) * dice.chance(0.5)
     return torch.lerp(pictures, soft, amount).clamp_(min=0)
 
 
-def tone_curve(pictures: Tensor, level: Tensor, dice: Dice) -> Tensor:
-    """Contrast about the face's level and a highlight shoulder, for all of (B, K, 3, S, S)."""
-    level = level[:, None]
-    harsh = dice.uniform(0, 0.55) * dice.chance(0.15)
-    contrast = (dice.normal(0.12) + 0.03 + harsh).exp()[:, None]
-    curved = level * (pictures / level + 1e-6) ** contrast
+def contrast(pictures: Tensor, level: Tensor, dice: Dice) -> Tensor:
+    """About the face's level, alike for all of (B, K, 3, S, S). The harshest undoes the gamma."""
+    harsh = dice.uniform(0, 0.85) * dice.chance(0.35)
+    power = (dice.normal(0.1) + harsh).exp()[:, None]
+    return (pictures + 1e-6).log2_().mul_(power).exp2_().mul_(level[:, None] ** (1 - power))
+
+
+def shoulder(pictures: Tensor, dice: Dice) -> Tensor:
+    """Compresses highlights toward 1, alike for all of (B, K, 3, S, S)."""
     knee = dice.uniform(0.6, 0.99)[:, None]
-    shoulder = knee + (1 - knee) * torch.tanh((curved - knee) / (1 - knee))
-    return torch.where(curved > knee, shoulder, curved)
+    compressed = knee + (1 - knee) * torch.tanh((pictures - knee) / (1 - knee))
+    return torch.where(pictures > knee, compressed, pictures)
 
 
 def jitter(photo: Tensor, settings: Augmentation, dice: Dice) -> Tensor:
@@ -73,3 +77,7 @@ def jpeg(photo: Tensor, dice: Dice) -> Tensor:
     blocks = transform.T @ ((transform @ blocks / steps).round() * steps)
     planes = F.pixel_shuffle(blocks.reshape(batch, -1, size // _BLOCK, size // _BLOCK), _BLOCK)
     return planes[:, :1] + planes[:, 1:]
+
+
+def stored(photo: Tensor, dice: Dice) -> Tensor:
+    return jpeg(sensor_noise(photo, dice), dice)

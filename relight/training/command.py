@@ -16,7 +16,7 @@ def train(
         typer.Option("--out", "-o", help="The run's folder.", show_default="runs/RECIPE"),
     ] = None,
     start_from: Annotated[
-        str | None, typer.Option(help="full, mobile or a checkpoint, for a new run's weights.")
+        str | None, typer.Option(help="A shipped model or a checkpoint, for a new run's weights.")
     ] = None,
     photos: Annotated[
         Path | None,
@@ -31,16 +31,21 @@ def train(
     ] = False,
     gigabytes: Annotated[float, typer.Option(min=0, help="Device memory for renders.")] = 8.0,
     save_seconds: Annotated[float, typer.Option(min=0, help="Time between checkpoints.")] = 120.0,
+    environments: Annotated[
+        Path | None,
+        typer.Option(exists=True, file_okay=False, help="HDR maps, for the estimator."),
+    ] = None,
 ) -> None:
     """Train a network on rendered people. Run it again to resume."""
     from relight.training.recipe import load_recipe
 
     settings = load_recipe(recipe, steps=steps, minutes=minutes, batch=batch)
     with needs_extra("train"):
-        from relight.training.loop import Machine, Sources, Trainer
+        from relight.training.loop import Machine, Trainer
         from relight.training.run_folder import WEIGHTS
+        from relight.training.tasks import Sources
 
     folder = out or Path("runs", Path(recipe).stem)
     machine = Machine(bf16, compile, gigabytes, save_seconds)
-    Trainer(settings, Sources(data, start_from, photos), folder, machine).run()
+    Trainer(settings, Sources(data, start_from, photos, environments), folder, machine).run()
     typer.echo(f"The weights are in {folder / WEIGHTS}")

@@ -11,23 +11,20 @@ from torch import Tensor
 from relight.contract import GAMMA
 from relight.networks.network import Encoding, RelightNetwork, apply_maps, face_level, luminance
 from relight.training import camera
-from relight.training.batches import Batch, loss_maps, target_lights, with_unit_irradiance
+from relight.training.batches import (
+    Batch,
+    loss_maps,
+    mix_batch,
+    target_lights,
+    with_unit_irradiance,
+)
 from relight.training.dice import Dice
 from relight.training.framing import photo_frame, reframe
 from relight.training.pool import People
 from relight.training.recipe import Consistency, Recipe
-from relight.training.source_light import light_portraits
 
 _BLACK = 0.03  # Below this, a ratio of two pixels is mostly noise.
 _MOUTH_EMPHASIS = 4.0
-
-
-def _rendered_portraits(people: People, dice: Dice) -> Tensor:
-    chosen = dice.index(people.count)
-    photo = light_portraits(people, chosen, dice)[0] ** (1 / GAMMA)
-    photo = photo * dice.uniform(0.35, 0.75) / face_level(photo)
-    alpha = people.alphas[chosen] / 255
-    return torch.cat([photo.clamp(max=1), alpha, torch.zeros_like(alpha)], 1)
 
 
 def _with_lit_teeth(relit: Tensor, photo: Tensor, mouth: Tensor) -> Tensor:
@@ -72,15 +69,15 @@ class ConsistencyBatches:
 
     @torch.no_grad()
     def __call__(self) -> Batch:
-        """Half of the portraits are real. The rendered half shows harder light than photos do."""
-        schedule, size, device = (
-            self.recipe.schedule,
-            self.recipe.network.size,
-            self.portraits.device,
-        )
-        dice, half = Dice(schedule.batch, device), Dice(schedule.batch // 2, device)
-        real = self.portraits[dice.index(len(self.portraits))[half.batch :]] / 255
-        layers = torch.cat([real, _rendered_portraits(self.people, half)])
+        """Half of the portraits are rendered: their true pictures keep the shadows sharp."""
+        count = self.recipe.schedule.batch
+        real = self._real(Dice(count // 2, self.portraits.device))
+        rendered = mix_batch(self.people, self.recipe, count - count // 2)
+        return Batch(*map(torch.cat, zip(real, rendered, strict=True)))
+
+    def _real(self, dice: Dice) -> Batch:
+        schedule, size = self.recipe.schedule, self.recipe.network.size
+        layers = self.portraits[dice.index(len(self.portraits))] / 255
         anyone = dice.index(self.people.count)[:, None]
         positions = self.people.positions[anyone, target_lights(self.people, schedule, dice)]
         layers, positions, frame = reframe(layers, positions, size, dice)

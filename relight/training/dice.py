@@ -30,6 +30,7 @@ class Dice:
 
     def field(self, channels: int, cells: int, size: int) -> Tensor:
         """(B, channels, size, size) smooth noise of about unit variance."""
-        noise = self.normal(1, (channels, cells + 1, cells + 1))
-        rounded = F.avg_pool2d(F.interpolate(1.5 * noise, scale_factor=4, mode="bilinear"), 3, 1)
-        return F.interpolate(rounded, size, mode="bilinear")
+        impulses = torch.eye(cells + 1, device=self.device)[None]
+        rounded = F.avg_pool1d(F.interpolate(impulses, scale_factor=4, mode="linear"), 3, 1)
+        spread = F.interpolate(rounded, size, mode="linear")[0]
+        return spread.T @ self.normal(1.5, (channels, cells + 1, cells + 1)) @ spread

@@ -16,7 +16,7 @@ def coordinates(size: int, device: torch.device) -> Tensor:
 
 
 def reframe(
-    pictures: Tensor, lights: Tensor, size: int, dice: Dice
+    pictures: Tensor, lights: Tensor, size: int, dice: Dice, looseness: float = 1
 ) -> tuple[Tensor, Tensor, Tensor]:
     """Crop (B, C, H, W) renders, and turn their (B, K, 3) lights with them.
 
@@ -25,11 +25,10 @@ def reframe(
     roll = dice.normal(0.1, (1, 1)) * (1 + 2.5 * dice.chance(0.15, (1, 1)))
     flip = 1 - 2.0 * dice.chance(0.5, (1, 1))
     cos, sin = roll.cos(), roll.sin()
-    zoom = (dice.normal(0.09, (1, 1, 1)) + dice.normal(0.03, (2, 1, 1))).exp()
+    zoom = (dice.normal(0.09 * looseness, (1, 1, 1)) + dice.normal(0.03, (2, 1, 1))).exp()
     bent = coordinates(size, dice.device) + 0.008 * dice.field(2, 7, size)
-    placed = (
-        (bent * zoom + dice.normal(0.035, (2, 1, 1))) * CROP_PER_FACE * FACE_BOX / FIELD_OF_VIEW
-    )
+    shift = dice.normal(0.035 * looseness, (2, 1, 1))
+    placed = (bent * zoom + shift) * CROP_PER_FACE * FACE_BOX / FIELD_OF_VIEW
     x, y = placed.unbind(1)
     grid = torch.stack([flip * (cos * x - sin * y), sin * x + cos * y], 3)
     crops = F.grid_sample(pictures, grid, padding_mode="border", align_corners=False)
@@ -40,7 +39,7 @@ def reframe(
     return crops, turned, (grid.abs().amax(3) < 1)[:, None].float()
 
 
-def photo_frame(size: int, dice: Dice, close_up_odds: float = 0.18) -> Tensor:
+def photo_frame(size: int, dice: Dice, close_up_odds: float = 0.25) -> Tensor:
     """(B, 1, S, S): 0 where the crop reaches past the photo's edge."""
     close_up = (0.3 + 0.45 * dice.uniform(0, 1) ** 2) * dice.uniform(0.9, 1.3, (4, 1, 1))
     loose = torch.where(dice.chance(0.2, (4, 1, 1)), dice.uniform(0.35, 1, (4, 1, 1)), 2)

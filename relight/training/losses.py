@@ -122,7 +122,8 @@ class Objective(nn.Module):
 
     def terms(self, batch: Batch) -> dict[str, Tensor]:
         compare = self._training_terms if self.training else picture_terms
-        maps = predict_maps(self.network, batch)
+        # Channels-last suits the network, and makes three-channel arithmetic crawl.
+        maps = Maps(*(one.contiguous() for one in predict_maps(self.network, batch)))
         terms = compare(batch, maps, self.weights.smooth_l1_knee)
         code, lighting = light_code(batch.lights.flatten(0, 1)), self.network.lighting
         terms["light"] = F.mse_loss(lighting.reconstruct(lighting.embed(code)).float(), code)
@@ -133,3 +134,9 @@ class Objective(nn.Module):
         factors = self.weights.model_dump() | {"critic": 1}
         weighted = [factors[name] * term for name, term in terms.items()]
         return terms | {"total": torch.stack(weighted).sum()}
+
+    def sheet(self, batch: Batch) -> Tensor:
+        """(B, 1 + 2K, 3, S, S): each input, then the result and the truth for each light."""
+        relit = relight(batch, predict_maps(self.network, batch)).reshape(batch.targets.shape)
+        pairs = torch.stack([relit, batch.targets], 2).flatten(1, 2)
+        return torch.cat([batch.photo[:, None], pairs], 1) * batch.mask[:, None]

@@ -8,45 +8,39 @@ import torch
 from PIL import Image
 from torch.utils.tensorboard import SummaryWriter
 
-from relight.networks.network import Maps
-from relight.training.batches import Batch, mix_batch
-from relight.training.losses import Objective, predict_maps, relight
 from relight.training.pool import People
-from relight.training.recipe import Recipe
+from relight.training.tasks import Task
 from runtimes.atomic import atomic_file
 
 _VALIDATION_BATCHES = 4
 _SHEET_ROWS = 8
 
 
-def _sheet(batch: Batch, maps: Maps) -> torch.Tensor:
-    """(H, W, 3) uint8. Each row is the input, then the result and the truth for each light."""
-    pairs = torch.stack(
-        [relight(batch, maps).reshape(batch.targets.shape), batch.targets], 2
-    ).flatten(1, 2)
-    rows = torch.cat([batch.photo[:, None], pairs], 1) * batch.mask[:, None]
+def _tiled(rows: torch.Tensor) -> torch.Tensor:
+    """(B, K, 3, S, S) to (H, W, 3) uint8."""
     sheet = rows[:_SHEET_ROWS].permute(0, 3, 1, 4, 2).flatten(2, 3).flatten(0, 1)
     return (sheet.clamp(0, 1) * 255).round().byte().cpu()
 
 
 class Monitor:
-    def __init__(self, folder: Path, recipe: Recipe, unseen: People, first_step: int) -> None:
-        self._folder = folder
+    def __init__(self, folder: Path, task: Task, unseen: People, first_step: int) -> None:
+        self._folder, self._objective = folder, task.objective
         torch.manual_seed(0)
-        self._batches = [mix_batch(unseen, recipe) for _ in range(_VALIDATION_BATCHES)]
+        self._batches = [task.mix(unseen) for _ in range(_VALIDATION_BATCHES)]
         # Points that a killed run logged after its last checkpoint are dropped.
         self.curves = SummaryWriter(str(folder), purge_step=first_step + 1)
 
     @torch.no_grad()
     @torch.backends.cudnn.flags(enabled=True, benchmark=False)
-    def validate(self, objective: Objective, step: int) -> float:
+    def validate(self, step: int) -> float:
+        objective = self._objective
         modes = {module: module.training for module in objective.modules()}
         objective.eval()
         means = defaultdict[str, float](float)
         for batch in self._batches:
             for name, term in objective.terms(batch).items():
                 means[name] += term.item() / len(self._batches)
-        sheet = _sheet(self._batches[0], predict_maps(objective.network, self._batches[0]))
+        sheet = _tiled(objective.sheet(self._batches[0]))
         for module, mode in modes.items():
             module.training = mode
         for name, mean in means.items():

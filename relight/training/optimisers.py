@@ -8,6 +8,7 @@ from torch import Tensor, nn
 
 from relight.networks.attention import ChannelAttention, GatedFeedForward
 from relight.networks.blocks import Residual
+from relight.networks.checkpoint import AnyNetwork
 from relight.networks.lighting import LightModulation
 from relight.networks.network import MAX_GAIN, RelightNetwork
 from relight.training.recipe import Schedule
@@ -17,7 +18,7 @@ _PAPER_EPOCHS = 25
 
 
 @torch.no_grad()
-def start_near_identity(network: RelightNetwork) -> None:
+def start_near_identity(network: AnyNetwork) -> None:
     """Every residual branch starts silent, and the maps start by changing little."""
     for module in network.modules():
         if isinstance(module, ChannelAttention | GatedFeedForward):
@@ -29,7 +30,7 @@ def start_near_identity(network: RelightNetwork) -> None:
             module.scale.weight.mul_(0.3)
     network.head.weight.mul_(0.1)
     bias = network.get_parameter("head.bias").zero_()
-    if network.config.head == "maps":
+    if isinstance(network, RelightNetwork) and network.config.head == "maps":
         bias[:3] = torch.tensor(0.7 / MAX_GAIN).logit()
 
 
@@ -83,6 +84,8 @@ def build_optimisers(model: nn.Module, schedule: Schedule) -> list[torch.optim.O
     trained = [parameter for parameter in model.parameters() if parameter.requires_grad]
     if schedule.optimiser == "adam":
         return [torch.optim.Adam(trained, rate, weight_decay=decay, fused=True)]
+    if schedule.optimiser == "sgd":
+        return [torch.optim.SGD(trained, rate, momentum=0.9, weight_decay=decay, fused=True)]
     kernels, others = list[nn.Parameter](), list[nn.Parameter]()
     for parameter in trained:
         mixes_channels = parameter.ndim > 1 and min(parameter.shape[:2]) >= 16
@@ -94,6 +97,8 @@ def build_optimisers(model: nn.Module, schedule: Schedule) -> list[torch.optim.O
 def learning_rate(schedule: Schedule, progress: float) -> float:
     if schedule.decay == "constant":
         return schedule.learning_rate
+    if schedule.decay == "straight":
+        return schedule.learning_rate * (1 - progress)
     if schedule.decay == "epochs":
         return schedule.learning_rate * 0.9 ** int(progress * _PAPER_EPOCHS)
     return schedule.learning_rate * min(0.02 + progress / _WARM_UP, 1, 1.25 * (1 - progress))

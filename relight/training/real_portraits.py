@@ -9,6 +9,7 @@ import torch
 
 from relight.contract import CROP_PER_FACE
 from relight.errors import DatasetError, NoFaceError
+from relight.pipeline.faces import Face
 from relight.pipeline.subject import Subject, SubjectFinder
 from relight.stage.real_photos import face_landmarks, read_photos
 from relight.stage.rig import FACE_BOX, FIELD_OF_VIEW
@@ -16,9 +17,14 @@ from relight.stage.rig import FACE_BOX, FIELD_OF_VIEW
 _INNER_LIPS = [78, 80, 82, 13, 312, 310, 308, 318, 317, 14, 87, 88]
 
 
+def as_rendered(face: Face) -> Face:
+    """The face whose crop is as wide as a render."""
+    return face._replace(side=face.side * FIELD_OF_VIEW / (CROP_PER_FACE * FACE_BOX))
+
+
 def _portrait(subject: Subject, size: int) -> np.ndarray:
     face = subject.faces[0]
-    wider = face._replace(side=face.side * FIELD_OF_VIEW / (CROP_PER_FACE * FACE_BOX))
+    wider = as_rendered(face)
     lips = face_landmarks(subject.photo, face, wider.crop, size)[_INNER_LIPS]
     mouth = np.zeros((size, size), np.float32)
     cv2.fillPoly(mouth, [lips.astype(np.int32)], 1.0)

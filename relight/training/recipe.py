@@ -2,9 +2,9 @@
 
 import tomllib
 from pathlib import Path
-from typing import Annotated, Any, Literal
+from typing import Annotated, Any, Literal, Self
 
-from pydantic import BaseModel, ConfigDict, Field, PositiveFloat, ValidationError
+from pydantic import BaseModel, ConfigDict, Field, PositiveFloat, ValidationError, model_validator
 
 from relight.errors import RecipeError
 from relight.networks.config import NetworkConfig
@@ -26,11 +26,12 @@ class Schedule(_Section):
     """Portraits in each step, on each process."""
     lights_per_portrait: int = Field(gt=0)
     """They share one pass through the encoder."""
-    optimiser: Literal["adam", "muon"]
+    optimiser: Literal["adam", "muon", "sgd"]
     learning_rate: float = Field(gt=0)
     weight_decay: float = Field(ge=0)
-    decay: Literal["linear", "epochs", "constant"]
-    """`linear` warms up, then falls to zero. `epochs` is the paper's 25 falls of 10%."""
+    decay: Literal["linear", "straight", "epochs", "constant"]
+    """`linear` warms up, then falls to zero. `straight` falls from the first step. `epochs` is
+    the paper's 25 falls of 10%."""
 
 
 class Augmentation(_Section):
@@ -58,16 +59,33 @@ class LossWeights(_Section):
     flat_outside: float = Field(default=0, ge=0)
 
 
-class Consistency(_Section):
-    """Replaces the renders' targets with those of the starting weights. Odds are per portrait."""
+class FineTuning(_Section):
+    """Keeps the batch-norm statistics, so that the small batches of a CPU do no harm."""
 
     frozen_levels: int = Field(default=0, ge=0, le=5)
     """The encoder's largest levels, which are the dearest to train."""
+
+
+class Consistency(FineTuning):
+    """Adds real portraits, with the starting weights' results as targets. Odds are per portrait."""
+
     contrast: tuple[PositiveFloat, PositiveFloat] = (0.8, 2.4)
     contrast_odds: Odds = 0.55
     grey_odds: Odds = 0.3
     close_up_odds: Odds = 0.35
     other_light_odds: Odds = 0.4
+
+
+class Estimation(_Section):
+    """The estimator's loss weights. The supplement's terms come first, and default to its own."""
+
+    reconstruction: float = Field(default=1, ge=0)
+    colour: float = Field(default=0.1, ge=0)
+    consistency: float = Field(default=0, ge=0)
+    """Above zero, real frames join each batch and the colour regressor is frozen."""
+    matte: float = Field(default=0, ge=0)
+    glossy: float = Field(default=0, ge=0)
+    direction: float = Field(default=0, ge=0)
 
 
 class Recipe(_Section):
@@ -77,7 +95,18 @@ class Recipe(_Section):
     schedule: Schedule
     augmentation: Augmentation = Augmentation()
     losses: LossWeights = LossWeights()
+    fine_tuning: FineTuning | None = None
     consistency: Consistency | None = None
+    estimation: Estimation | None = None
+
+    @model_validator(mode="after")
+    def _sections_suit_the_network(self) -> Self:
+        estimates = self.network.architecture == "estimator"
+        if estimates != (self.estimation is not None):
+            raise ValueError("[estimation] goes with the architecture estimator, and no other")
+        if estimates and (self.consistency or self.fine_tuning):
+            raise ValueError("[consistency] and [fine_tuning] are for networks that relight")
+        return self
 
 
 def shipped_recipes() -> list[str]:

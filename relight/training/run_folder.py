@@ -10,8 +10,7 @@ from torch import nn
 from torch.optim import Optimizer
 
 from relight.errors import CheckpointError, RecipeError
-from relight.networks.checkpoint import save_checkpoint
-from relight.networks.network import RelightNetwork
+from relight.networks.checkpoint import AnyNetwork, save_checkpoint
 from relight.training.recipe import Recipe
 from runtimes.atomic import atomic_file
 
@@ -41,7 +40,9 @@ class RunState:
 
     def _identity(self) -> dict[str, object]:
         """A run may be lengthened or shortened, but is otherwise one recipe throughout."""
-        return self.recipe.model_dump(mode="json", exclude={"schedule": {"steps", "minutes"}})
+        length = {"schedule": {"steps", "minutes"}}
+        identity = self.recipe.model_dump(mode="json", exclude=length)
+        return {section: keys for section, keys in identity.items() if keys is not None}
 
     def save(self) -> None:
         state = {
@@ -53,7 +54,7 @@ class RunState:
         }
         with atomic_file(self.folder / STATE) as partial, partial.open("wb") as file:
             torch.save(state, file)
-        save_checkpoint(cast(RelightNetwork, self.learners["network"]), self.folder / WEIGHTS)
+        save_checkpoint(cast(AnyNetwork, self.learners["network"]), self.folder / WEIGHTS)
 
     def resume(self) -> None:
         path = self.folder / STATE
@@ -70,7 +71,8 @@ class RunState:
             raise CheckpointError(f"{path} is not a whole training state") from error
         if state["format_version"] > FORMAT_VERSION:
             raise CheckpointError(f"{path} comes from a newer release: upgrade relight")
-        if state["recipe"] != self._identity():
+        stored = {section: keys for section, keys in state["recipe"].items() if keys is not None}
+        if stored != self._identity():
             raise RecipeError(f"{self.folder} holds a run of another recipe: choose another --out")
         self.learners.load_state_dict(state["weights"])
         for optimiser, saved in zip(self.optimisers, state["optimisers"], strict=True):

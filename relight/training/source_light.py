@@ -4,6 +4,7 @@ import torch
 import torch.nn.functional as F
 from torch import Tensor
 
+from relight.contract import GAMMA
 from relight.training.dice import Dice
 from relight.training.pool import People
 
@@ -11,7 +12,7 @@ _KEYS = 2  # Point lights in one mix.
 _SUN_ABOVE = 12.0  # Times an environment's mean radiance.
 
 
-def _studio(directions: Tensor, points: int, dice: Dice) -> Tensor:
+def studio_weights(directions: Tensor, points: int, dice: Dice) -> Tensor:
     """(B, L, 3) weights of a key, a fill and ambient light, or of a flash."""
     lights = directions.shape[1]
     toward_key = dice.normal(0.55, (1, 3))
@@ -60,18 +61,30 @@ def _foreign_shadow(size: int, dice: Dice) -> Tensor:
     return torch.where(dice.chance(0.12), passes, 1)
 
 
+def strongest_points(weights: Tensor, points: int) -> tuple[Tensor, Tensor]:
+    """The (B, 2) point lights that a mix uses, and their (B, 2, 3) weights."""
+    keys = weights[:, :points].sum(2).topk(_KEYS).indices
+    return keys, weights.gather(1, keys[..., None].expand(-1, -1, 3))
+
+
+def mix_lights(
+    people: People, chosen: Tensor, weights: Tensor, shadow: Tensor | float = 1.0
+) -> tuple[Tensor, Tensor]:
+    """Each (B, 3, S, S), linear: the portrait under (B, L, 3) weights, and in flat light."""
+    keys, key_weights = strongest_points(weights, people.points)
+    hard = (people.encoded(chosen, keys).pow_(GAMMA) * key_weights[..., None, None]).sum(1)
+    panels = weights[:, people.points :]
+    frontal = torch.zeros_like(panels)
+    frontal[:, :5] = 1.6 / 5
+    soft, flat = people.under_panels(chosen, torch.stack([panels, frontal], 1)).unbind(1)
+    return hard * shadow + soft, flat
+
+
 def light_portraits(people: People, chosen: Tensor, dice: Dice) -> tuple[Tensor, Tensor]:
-    """Each (B, 3, S, S), linear: the portrait in its own light, and in flat light."""
+    """`mix_lights`, in a studio's light or an environment's."""
     points, directions = people.points, F.normalize(people.positions[chosen], dim=2)
-    weights = _studio(directions, points, dice)
+    weights = studio_weights(directions, points, dice)
     if len(people.environments):
         outside = _environment(directions, points, people.environments, dice)
         weights = torch.where(dice.chance(0.35, (1, 1)), outside, weights)
-
-    keys = weights[:, :points].sum(2).topk(_KEYS).indices
-    key_weights = weights.gather(1, keys[..., None].expand(-1, -1, 3))
-    hard = (people.linear(chosen, keys) * key_weights[..., None, None]).sum(1)
-    every_panel = torch.arange(points, weights.shape[1], device=chosen.device)
-    panels = people.linear(chosen, every_panel.expand(len(chosen), -1))
-    soft = (panels * weights[:, points:, :, None, None]).sum(1)
-    return hard * _foreign_shadow(people.size, dice) + soft, panels[:, :5].mean(1) * 1.6
+    return mix_lights(people, chosen, weights, _foreign_shadow(people.size, dice))

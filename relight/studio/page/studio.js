@@ -3,7 +3,7 @@ import { HORIZON, fromDisc, toDisc } from "./dome.js";
 const $ = (selector) => document.querySelector(selector);
 const all = (selector) => [...document.querySelectorAll(selector)];
 const clone = (template) => $(template).content.firstElementChild.cloneNode(true);
-const MOST_LIGHTS = 5;
+const MOST_LIGHTS = 8;
 
 const state = { photo: null, lighting: null, preset: null, selected: 0, glows: [] };
 const selectedLight = () => state.lighting.light[state.selected];
@@ -174,6 +174,14 @@ function openPhoto(file) {
   });
 }
 
+function suggest(route, body) {
+  attempt("Reading the light…", async () => {
+    state.lighting = await (await request(route, { photo: state.photo.id }, body)).json();
+    state.selected = 0;
+    changed();
+  });
+}
+
 function download(route, name) {
   attempt(`Saving ${name}…`, async () => {
     const href = URL.createObjectURL(await (await sendLighting(route, { name })).blob());
@@ -235,6 +243,14 @@ $("#file").onchange = ({ target }) => {
   openPhoto(target.files[0]);
   target.value = "";
 };
+$("#auto").onclick = () => suggest("auto", "{}");
+for (const route of ["like", "env"]) {
+  $(`#${route}`).onclick = () => $(`#${route}-file`).click();
+  $(`#${route}-file`).onchange = ({ target }) => {
+    if (target.files[0]) suggest(route, target.files[0]);
+    target.value = "";
+  };
+}
 $("#save").onclick = () => download("save", state.photo.saveAs);
 $("#save-lights").onclick = () => download("lights", "lights.toml");
 document.ondragover = (event) => event.preventDefault();

@@ -12,9 +12,10 @@ from tensorboard.backend.event_processing.event_accumulator import EventAccumula
 from relight.errors import CheckpointError, RecipeError
 from relight.networks.checkpoint import load_checkpoint
 from relight.training.command import train
-from relight.training.loop import Machine, Sources, Trainer
+from relight.training.loop import Machine, Trainer
 from relight.training.perceptual import VggFeatures
 from relight.training.recipe import load_recipe, shipped_recipes
+from relight.training.tasks import Sources
 
 COMMAND = [sys.executable, "-c", "import relight.cli; relight.cli.main()", "train"]
 
@@ -24,7 +25,8 @@ def small(tmp_path):
     def write(name, steps=2):
         path = tmp_path / "small.toml"
         schedule = f"[schedule]\nsteps = {steps}\nbatch = 2\n"
-        path.write_text(f'extends = "{name}"\n[network]\nsize = 64\n{schedule}')
+        size = 128 if name.startswith("estimator") else 64
+        path.write_text(f'extends = "{name}"\n[network]\nsize = {size}\n{schedule}')
         return str(path)
 
     return write
@@ -43,7 +45,7 @@ def test_every_recipe_trains(name, small, dataset, headshot, tmp_path, monkeypat
     monkeypatch.setattr(VggFeatures, "pretrained", lambda: VggFeatures(((2,),) * 5, 8))
     Image.fromarray(headshot).save(tmp_path / "me.png")
     recipe = load_recipe(small(name))
-    start = recipe.network.architecture if recipe.consistency else None
+    start = recipe.network.architecture if "consistency" in name or "tuning" in name else None
     trainer = Trainer(recipe, Sources(dataset.folder, start, tmp_path), tmp_path / "run", Machine())
     before = trainer.objective.network.head.weight.detach().clone()
     trainer.run()
@@ -72,6 +74,16 @@ def test_a_killed_run_resumes_to_the_same_weights(small, dataset, tmp_path):
     assert 0 < torch.load(tmp_path / "killed/state.pt")["clock"]["step"] < 12
     subprocess.run(command("killed"), check=True)
     torch.testing.assert_close(weights(tmp_path / "killed"), weights(tmp_path / "whole"))
+
+
+def test_a_state_resumes_without_the_sections_that_its_recipe_leaves_out(small, dataset, tmp_path):
+    train(small("mobile"), dataset.folder, tmp_path)
+    state = torch.load(tmp_path / "state.pt")
+    sections = ("format_version", "seed", "network", "schedule", "augmentation", "losses")
+    state["recipe"] = {name: state["recipe"][name] for name in sections} | {"consistency": None}
+    torch.save(state, tmp_path / "state.pt")
+    train(small("mobile", 3), dataset.folder, tmp_path)
+    assert torch.load(tmp_path / "state.pt")["clock"]["step"] == 3
 
 
 def test_two_processes_train_one_network(small, dataset, tmp_path):
@@ -111,6 +123,7 @@ def test_a_run_never_replaces_another(small, dataset, tmp_path):
         ('extends = "mobile"\n[network]\nsize = 100', "multiple of 32"),
         ('extends = "mobile"\n[losses]\nedges = nan', "finite"),
         ('extends = "mobile"\nformat_version = 2', "format_version"),
+        ('extends = "mobile"\n[estimation]\ncolour = 1', "architecture estimator"),
         ('extends = "nothing"', "extends must be one of"),
         ("steps: 3", "not TOML"),
     ],

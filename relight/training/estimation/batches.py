@@ -1,0 +1,88 @@
+"""The estimator's examples: rendered portraits with true maps, and pairs of real frames."""
+
+from typing import NamedTuple
+
+import torch
+from torch import Tensor
+
+from relight.contract import GAMMA
+from relight.training import camera
+from relight.training.batches import expose
+from relight.training.dice import Dice
+from relight.training.estimation.scenes import Scenes
+from relight.training.framing import imperfect_mask, photo_frame, reframe
+from relight.training.pool import People
+from relight.training.recipe import Recipe
+
+_NEARBY_FRAMES = 6
+_LOOSENESS = 1.5  # A detector's box is less exact around a face that is half in shadow.
+
+
+class Views(NamedTuple):
+    """2R real crops: one of each pair, then the other."""
+
+    crops: Tensor  # (2R, 3, S, S)
+    turns: Tensor  # (2R, 3, 3), the flip and roll that each was given
+    casts: Tensor  # (2R, 3, 1, 1), and its white balance, in linear RGB
+
+
+class LitBatch(NamedTuple):
+    crops: Tensor  # (B, 3, S, S), masked and gamma-encoded
+    maps: Tensor  # (B, 3, 32, 64), linear
+    real: Views | None = None
+
+
+def _reframed(layers: Tensor, size: int, dice: Dice) -> tuple[Tensor, Tensor, Tensor]:
+    axes = torch.eye(3, device=dice.device).expand(dice.batch, 3, 3)
+    layers, turned_axes, frame = reframe(layers, axes, size, dice, _LOOSENESS)
+    return layers, turned_axes.mT, frame
+
+
+@torch.no_grad()
+def mix_lit_batch(people: People, recipe: Recipe, environments: Tensor) -> LitBatch:
+    dice, size = Dice(recipe.schedule.batch, people.pictures.device), recipe.network.size
+    scenes, chosen = Scenes(people), dice.index(people.count)
+    weights, maps = scenes.studio(chosen, dice)
+    if len(environments):
+        measured = dice.chance(0.45)
+        outside = scenes.aligned(chosen, environments[dice.index(len(environments))], dice)
+        weights = torch.where(measured[..., 0], scenes.weights_for(chosen, outside), weights)
+        maps = torch.where(measured, outside, maps)
+    portraits, maps = scenes.picture(chosen, weights, maps)
+    layers = torch.cat([portraits ** (1 / GAMMA), people.alphas[chosen] / 255], 1)
+    layers, turn, frame = _reframed(layers, size, dice)
+    maps, alpha = scenes.texels.turned(maps, turn), layers[:, 3:]
+
+    # The map's texels ride along as more pixels, so that they get the same white balance.
+    pixels = torch.cat([layers[:, :3].flatten(2), maps.flatten(2) ** (1 / GAMMA)], 2)
+    pixels = camera.colour_response(pixels[:, None, :, None], dice)[:, 0, :, 0]
+    photo = pixels[..., : size**2].reshape(-1, 1, 3, size, size)
+    maps = pixels[..., size**2 :].reshape(maps.shape) ** GAMMA
+    photo = camera.stored(camera.shoulder(expose(photo, alpha, dice), dice)[:, 0], dice)
+    mask = imperfect_mask(alpha, dice) * frame * photo_frame(size, dice)
+    return LitBatch(photo.clamp(0, 1) * mask, maps / scenes.texels.brightness(maps))
+
+
+class RealPairs:
+    """Two nearby frames of a clip, each framed, exposed and tinted in its own way."""
+
+    def __init__(self, clips: list[Tensor], recipe: Recipe, device: torch.device) -> None:
+        self._frames = torch.cat(clips).to(device)
+        self._lengths = torch.tensor([len(clip) for clip in clips], device=device)
+        self._starts = self._lengths.cumsum(0) - self._lengths
+        self._size = recipe.network.size
+        # The supplement's two rendered portraits to each real one.
+        self._pairs = max(1, recipe.schedule.batch // 4)
+
+    def __call__(self) -> Views:
+        pair, dice = (Dice(n * self._pairs, self._frames.device) for n in (1, 2))
+        # A frame is drawn, and not a clip, so that a video counts for more than a photo.
+        first = pair.index(len(self._frames))
+        clip = torch.searchsorted(self._starts, first, right=True) - 1
+        last = self._starts[clip] + self._lengths[clip] - 1
+        second = (first + pair.index(_NEARBY_FRAMES)).minimum(last)
+        frames = self._frames[torch.cat([first, second])] / 255
+        crops, turns, frame = _reframed(frames, self._size, dice)
+        cast = dice.normal(0.04, (3, 1, 1)).exp()
+        crops = crops * frame * cast * dice.uniform(0.6, 1.1)
+        return Views(camera.sensor_noise(crops, dice).clamp(0, 1), turns, cast**GAMMA)
