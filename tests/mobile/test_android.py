@@ -1,5 +1,6 @@
 import json
 import os
+import re
 import shutil
 from base64 import b64decode, b64encode
 from pathlib import Path
@@ -9,28 +10,43 @@ import numpy as np
 import pytest
 
 ANDROID = Path(__file__).parents[2] / "runtimes" / "android"
+CORE = ANDROID / "core" / "src"
 JARS = [
     Path("/usr/share/java", f"{name}.jar") for name in ("com.android.json", "junit4", "hamcrest")
 ]
 
 
 @pytest.fixture(scope="module")
-def junit(request, tmp_path_factory):
-    """Compiles the core with its JUnit cases, runs them, and gives their output."""
+def classes(request, tmp_path_factory):
+    """The core and its JUnit cases, compiled."""
     if not shutil.which("kotlinc"):
         pytest.skip("kotlinc is not on PATH")
     if not all(jar.is_file() for jar in JARS):
         pytest.skip("needs Debian's junit4 and libandroid-json-java")
     run, classes = request.getfixturevalue("run"), tmp_path_factory.mktemp("classes")
-    sources, path = ANDROID / "core" / "src", os.pathsep.join(map(str, [*JARS, classes]))
-    run("kotlinc", "-J-XX:TieredStopAtLevel=1", "-Werror", sources, "-cp", path, "-d", classes)
-    cases = [f"dev.relight.core.{file.stem}" for file in sources.glob("test/**/*Test.kt")]
+    path = os.pathsep.join(map(str, JARS))
+    run("kotlinc", "-J-XX:TieredStopAtLevel=1", "-Werror", CORE, "-cp", path, "-d", classes)
+    return classes
+
+
+@pytest.fixture(scope="module")
+def junit(classes, run):
+    """What the JUnit cases print."""
+    path = os.pathsep.join(map(str, [*JARS, classes]))
+    cases = [f"dev.relight.core.{file.stem}" for file in CORE.glob("test/**/*Test.kt")]
     return run("kotlin", "-cp", path, "org.junit.runner.JUnitCore", *cases)
 
 
 def test_the_kotlin_core_matches_python(junit):
-    cases = sum(file.read_text().count("@Test") for file in (ANDROID / "core").rglob("*.kt"))
+    cases = sum(file.read_text().count("@Test") for file in CORE.rglob("*.kt"))
     assert f"OK ({cases} tests)" in junit
+
+
+def test_the_core_links_to_no_buffer_method_that_java_9_added(classes, run):
+    """These return the buffer's own type, and crash on an Android that lacks them."""
+    code = run("javap", "-c", "-p", *classes.rglob("*.class"))
+    moves = r"Buffer\.(?:clear|flip|limit|mark|position|reset|rewind):\(I?\)Ljava/nio/(\w+);"
+    assert set(re.findall(moves, code)) == {"Buffer"}
 
 
 def test_the_self_test_writes_the_commands_reports(junit, golden, check_reports):

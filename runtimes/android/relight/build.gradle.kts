@@ -30,7 +30,10 @@ tasks.named("preBuild") { dependsOn(copyModels) }
 android {
     namespace = "dev.relight"
     compileSdk = 35
-    defaultConfig { minSdk = 26 }
+    defaultConfig {
+        minSdk = 26
+        consumerProguardFiles("consumer-rules.pro")
+    }
     sourceSets["main"].assets.srcDir(modelAssets)
     compileOptions {
         sourceCompatibility = JavaVersion.VERSION_17
@@ -43,8 +46,12 @@ dependencies {
     api(project(":core"))
     api(libs.camerax.core)
     api(libs.coroutines)
-    implementation(libs.litert.gpu)
-    implementation(libs.litert.runtime)
+    // Both runtimes bring Guava. Hidden from an app, it would hide CameraX's ListenableFuture too.
+    api(libs.guava)
+    for (litert in listOf(libs.litert.gpu, libs.litert.runtime)) {
+        // Play's model downloads would add WorkManager and its services to the app.
+        implementation(litert) { exclude(group = "com.google.android.play") }
+    }
     implementation(libs.mediapipe)
 }
 

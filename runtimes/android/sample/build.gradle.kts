@@ -15,10 +15,16 @@ android {
         sourceCompatibility = JavaVersion.VERSION_17
         targetCompatibility = JavaVersion.VERSION_17
     }
-    // LiteRT loads its GPU accelerator from the folder of extracted libraries.
+    // LiteRT looks for NPU runtimes in the folder of extracted libraries.
     packaging { jniLibs { useLegacyPackaging = true } }
-    // A debuggable build runs pixel loops slowly, so the release build is made installable.
-    buildTypes { release { signingConfig = signingConfigs.getByName("debug") } }
+    buildTypes {
+        release {
+            // A debuggable build runs pixel loops slowly, so this one is made installable.
+            signingConfig = signingConfigs.getByName("debug")
+            isMinifyEnabled = true
+            proguardFiles(getDefaultProguardFile("proguard-android-optimize.txt"))
+        }
+    }
 }
 
 dependencies {

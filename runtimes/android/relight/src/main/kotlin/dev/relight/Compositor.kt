@@ -21,11 +21,14 @@ internal class Compositor(private val context: Context) : GLSurfaceView.Renderer
     var relit: Relit? = null
     private var program = 0
     private var uploaded: Picture? = null
+    private var reduction = 1 // Of the photo, to fit in a texture.
+    private var largestTexture = 0
     private var viewWidth = 0
     private var viewHeight = 0
 
     override fun onSurfaceCreated(gl: GL10?, config: EGLConfig?) {
         uploaded = null
+        largestTexture = IntArray(1).also { glGetIntegerv(GL_MAX_TEXTURE_SIZE, it, 0) }[0]
         program = glCreateProgram()
         attach(GL_VERTEX_SHADER, "relight/composite.vert")
         attach(GL_FRAGMENT_SHADER, "relight/composite.frag")
@@ -72,10 +75,16 @@ internal class Compositor(private val context: Context) : GLSurfaceView.Renderer
     private fun select(sampler: String) = glActiveTexture(GL_TEXTURE0 + SAMPLERS.indexOf(sampler))
 
     private fun upload(photo: Picture) {
+        var fitted = photo
+        reduction = 1
+        while (maxOf(fitted.width, fitted.height) > largestTexture) {
+            fitted = fitted.halved()
+            reduction *= 2
+        }
         select("photo")
         glTexImage2D(
-            GL_TEXTURE_2D, 0, GL_RGBA8, photo.width, photo.height, 0,
-            GL_RGBA, GL_UNSIGNED_BYTE, IntBuffer.wrap(photo.pixels),
+            GL_TEXTURE_2D, 0, GL_RGBA8, fitted.width, fitted.height, 0,
+            GL_RGBA, GL_UNSIGNED_BYTE, IntBuffer.wrap(fitted.pixels),
         )
         glGenerateMipmap(GL_TEXTURE_2D)
         uploaded = photo
@@ -90,9 +99,10 @@ internal class Compositor(private val context: Context) : GLSurfaceView.Renderer
         )
     }
 
-    private fun place(uniform: String, window: Window) = with(window) {
-        val location = glGetUniformLocation(program, uniform)
-        glUniform4f(location, left.toFloat(), top.toFloat(), width.toFloat(), height.toFloat())
+    private fun place(uniform: String, window: Window) {
+        val (left, top, width, height) = with(window) { listOf(left, top, width, height) }
+            .map { it.toFloat() / reduction }
+        glUniform4f(glGetUniformLocation(program, uniform), left, top, width, height)
     }
 
     private fun fitViewport(photo: Picture) {

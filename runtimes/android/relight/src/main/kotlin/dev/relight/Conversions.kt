@@ -16,10 +16,12 @@ internal fun Picture.toBitmap(): Bitmap =
     Bitmap.createBitmap(pixels, width, height, Bitmap.Config.ARGB_8888)
 
 internal fun Bitmap.toPicture(): Picture {
+    require(!isRecycled) { "the bitmap has been recycled" }
     val hardware = config == Bitmap.Config.HARDWARE
     val readable = if (hardware) copy(Bitmap.Config.ARGB_8888, false) else this
     val pixels = IntArray(width * height)
     readable.getPixels(pixels, 0, width, 0, 0, width, height)
+    if (hardware) readable.recycle()
     return Picture(width, height, pixels)
 }
 

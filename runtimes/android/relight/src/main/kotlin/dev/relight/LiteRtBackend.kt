@@ -8,11 +8,14 @@ import com.google.ai.edge.litert.Environment
 import dev.relight.core.Backend
 import dev.relight.core.GraphSpec
 import dev.relight.core.ModelBundle
+import dev.relight.core.Resources
 import dev.relight.core.Runner
 import dev.relight.core.Tensors
+import java.io.File
 import com.google.ai.edge.litert.Accelerator as LiteRtAccelerator
 
 private const val CPU_THREADS = 4
+private val NPU_LIBRARIES = listOf("libLiteRtCompilerPlugin", "libLiteRtDispatch")
 
 /** Runs a bundle in the app's assets. With `cached`, compiled programs outlast the process. */
 internal class LiteRtBackend(
@@ -24,24 +27,24 @@ internal class LiteRtBackend(
     override val name = "Android $accelerator"
     override val threads = CPU_THREADS
 
-    override fun compile(graph: GraphSpec): Runner {
-        val npu = accelerator == Accelerator.NPU
-        val environment = if (npu) {
-            Environment.create(context, BuiltinNpuAcceleratorProvider(context), mapOf(), cached)
-        } else {
-            Environment.create(context, mapOf(), cached)
-        }
-        try {
-            // LiteRT would quietly run the whole model on the CPU.
-            check(!npu || LiteRtAccelerator.NPU in environment.getAvailableAccelerators()) {
-                "the app has no NPU libraries for this chip"
-            }
-            val path = "${bundle.name}/${graph.file}"
-            val model = CompiledModel.create(context.assets, path, options(graph), environment)
-            return LiteRtRunner(environment, model, graph)
-        } catch (error: Exception) {
-            environment.close()
-            throw error
+    override fun compile(graph: GraphSpec): Runner = Resources().closedOnError {
+        val environment = own(environment())
+        val path = "${bundle.name}/${graph.file}"
+        val model = own(CompiledModel.create(context.assets, path, options(graph), environment))
+        LiteRtRunner(model, graph, resources = this)
+    }
+
+    private fun environment() = when (accelerator) {
+        Accelerator.NPU -> Environment.create(context, npuProvider(), mapOf(), cached)
+        else -> Environment.create(context, mapOf(), cached)
+    }
+
+    /** Without the vendor's libraries LiteRT still offers an NPU, and runs the model on the CPU. */
+    private fun npuProvider() = BuiltinNpuAcceleratorProvider(context).apply {
+        check(isDeviceSupported()) { "LiteRT does not support this chip's NPU" }
+        val installed = File(getLibraryDir()).list().orEmpty()
+        for (library in NPU_LIBRARIES) check(installed.any { it.startsWith(library) }) {
+            "the app has no $library: add this chip's NPU runtime, with useLegacyPackaging"
         }
     }
 
@@ -61,12 +64,14 @@ internal class LiteRtBackend(
 
 /** Its buffers are made once. An input that is the same array as last time is not sent again. */
 private class LiteRtRunner(
-    private val environment: Environment,
     private val model: CompiledModel,
     graph: GraphSpec,
+    private val resources: Resources,
 ) : Runner {
-    private val sources = graph.inputs.associate { it.name to model.createInputBuffer(it.name) }
-    private val results = graph.outputs.associate { it.name to model.createOutputBuffer(it.name) }
+    private val sources = graph.inputs.map { it.name }
+        .associateWith { resources.own(model.createInputBuffer(it)) }
+    private val results = graph.outputs.map { it.name }
+        .associateWith { resources.own(model.createOutputBuffer(it)) }
     private val written = mutableMapOf<String, FloatArray>()
 
     override fun run(inputs: Tensors, wanted: List<String>): Tensors {
@@ -78,9 +83,5 @@ private class LiteRtRunner(
         return wanted.associateWith { results.getValue(it).readFloat() }
     }
 
-    override fun close() {
-        for (buffer in sources.values + results.values) buffer.close()
-        model.close()
-        environment.close()
-    }
+    override fun close() = resources.close()
 }

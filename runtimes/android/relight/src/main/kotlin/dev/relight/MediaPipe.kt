@@ -12,6 +12,7 @@ import dev.relight.core.FaceDetector
 import dev.relight.core.FaceFinder
 import dev.relight.core.Picture
 import dev.relight.core.Raster
+import dev.relight.core.Resources
 import dev.relight.core.Segmenter
 import dev.relight.core.SubjectFinder
 import com.google.mediapipe.tasks.vision.facedetector.FaceDetector as DetectorTask
@@ -20,7 +21,7 @@ private const val CANDIDATE_SCORE = 0.4f
 private const val SEGMENTER_SIZE = 256
 
 /** MediaPipe's tasks, on the CPU, with the models that the Python package runs. */
-internal class MediaPipe(private val context: Context, private val worker: Worker) {
+internal class MediaPipe(private val context: Context, private val resources: Resources) {
     fun subjectFinder() = SubjectFinder(
         FaceFinder(
             near = detector("face_detection_short_range", size = 128),
@@ -34,7 +35,7 @@ internal class MediaPipe(private val context: Context, private val worker: Worke
             .setBaseOptions(model(name))
             .setMinDetectionConfidence(CANDIDATE_SCORE)
             .build()
-        val task = worker.own(DetectorTask.createFromOptions(context, options))
+        val task = resources.own(DetectorTask.createFromOptions(context, options))
         return FaceDetector { photo, square ->
             val scale = square.width / size
             val result = image(photo.view(square, size, pad = true)).use { task.detect(it) }
@@ -55,7 +56,7 @@ internal class MediaPipe(private val context: Context, private val worker: Worke
             .setBaseOptions(model("selfie_segmentation"))
             .setOutputConfidenceMasks(true)
             .build()
-        val task = worker.own(ImageSegmenter.createFromOptions(context, options))
+        val task = resources.own(ImageSegmenter.createFromOptions(context, options))
         return Segmenter { photo, window ->
             // The window is stretched, since the model takes black padding for clothes.
             val view = photo.view(window, SEGMENTER_SIZE, pad = false)

@@ -16,7 +16,7 @@ class RelightView @JvmOverloads constructor(context: Context, attributes: Attrib
         renderMode = RENDERMODE_WHEN_DIRTY
     }
 
-    /** From any thread. The picture must fit in one of the GPU's textures. */
+    /** From any thread. */
     fun show(relit: Relit) {
         compositor.relit = relit
         requestRender()

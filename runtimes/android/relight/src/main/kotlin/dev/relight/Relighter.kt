@@ -13,6 +13,8 @@ import dev.relight.core.Selection
 import dev.relight.core.SelfTest
 import dev.relight.core.Still
 import kotlinx.coroutines.channels.awaitClose
+import kotlinx.coroutines.currentCoroutineContext
+import kotlinx.coroutines.ensureActive
 import kotlinx.coroutines.flow.Flow
 import kotlinx.coroutines.flow.callbackFlow
 import kotlinx.coroutines.flow.conflate
@@ -29,8 +31,8 @@ class Relighter private constructor(
     private val bundle = context.openBundle(folder)
     private val backends = accelerators.map { LiteRtBackend(context, bundle, it, cached = true) }
     private val selection = Selection(bundle, backends)
-    private val network = worker.own(selection.network)
-    private val finder = MediaPipe(context, worker).subjectFinder()
+    private val network = worker.resources.own(selection.network)
+    private val finder = MediaPipe(context, worker.resources).subjectFinder()
 
     /** The first of those asked for that gave the bundle's reference outputs. */
     val accelerator: Accelerator = backends.first { it === network.backend }.accelerator
@@ -50,7 +52,7 @@ class Relighter private constructor(
         worker.perform { Portrait(worker, Still(network, finder, photo.toPicture())) }
 
     /**
-     * A camera's frames, upright and lit, for as long as the flow is collected.
+     * A camera's frames, upright and lit, until the collector stops or this closes.
      *
      * @param mirrored true for a selfie preview. The light's left is the screen's left either way.
      * @param lighting asked for each frame, on the worker's thread.
@@ -64,15 +66,21 @@ class Relighter private constructor(
         val stream = FrameStream(network, finder)
         camera.setAnalyzer(worker.executor) { frame ->
             try {
-                val timestamp = frame.imageInfo.timestamp / 1e9
-                val picture = frame.use { it.toPicture(mirrored) }
-                worker.checkOpen()
-                trySend(stream.light(picture, lighting(), timestamp))
+                // It stays open until it is lit, so that CameraX sends the newest frame next.
+                frame.use {
+                    worker.checkOpen()
+                    val seconds = it.imageInfo.timestamp / 1e9
+                    trySend(stream.light(it.toPicture(mirrored), lighting(), seconds))
+                }
             } catch (error: Exception) {
                 channel.close(error)
             }
         }
-        awaitClose { camera.clearAnalyzer() }
+        val closing = worker.whenClosed { channel.close() }
+        awaitClose {
+            closing.dispose()
+            camera.clearAnalyzer()
+        }
     }.conflate()
 
     override fun close() = worker.close()
@@ -103,11 +111,12 @@ class Relighter private constructor(
             accelerators: List<Accelerator> = DEFAULT_ACCELERATORS,
             sustain: Duration = 30.seconds,
         ): SelfTest = Worker().use { worker ->
+            val caller = currentCoroutineContext()
             worker.perform {
                 val bundle = context.openBundle(folder)
                 val backends = accelerators.map { LiteRtBackend(context, bundle, it, false) }
                 val phone = "${Build.MANUFACTURER} ${Build.MODEL}, Android ${Build.VERSION.RELEASE}"
-                SelfTest(bundle, backends, phone, sustain)
+                SelfTest(bundle, backends, phone, sustain) { caller.ensureActive() }
             }
         }
     }

@@ -1,5 +1,7 @@
 package dev.relight
 
+import dev.relight.core.Resources
+import kotlinx.coroutines.Job
 import kotlinx.coroutines.asCoroutineDispatcher
 import kotlinx.coroutines.withContext
 import java.util.concurrent.ExecutorService
@@ -9,14 +11,14 @@ import java.util.concurrent.Executors
 internal class Worker : AutoCloseable {
     val executor: ExecutorService = Executors.newSingleThreadExecutor { Thread(it, "relight") }
     private val dispatcher = executor.asCoroutineDispatcher()
-    private val owned = mutableListOf<AutoCloseable>()
+    private val life = Job()
 
-    @Volatile
-    private var closed = false
+    /** Freed on the thread, when it closes. */
+    val resources = Resources()
 
-    fun <T : AutoCloseable> own(resource: T) = resource.also { owned += it }
+    fun checkOpen() = check(life.isActive) { "this Relighter is closed" }
 
-    fun checkOpen() = check(!closed) { "this Relighter is closed" }
+    fun whenClosed(action: () -> Unit) = life.invokeOnCompletion { action() }
 
     suspend fun <T> perform(work: () -> T): T {
         checkOpen()
@@ -29,9 +31,8 @@ internal class Worker : AutoCloseable {
     /** Returns at once. Work that has started finishes first. */
     @Synchronized
     override fun close() {
-        if (closed) return
-        closed = true
-        executor.execute { owned.asReversed().forEach(AutoCloseable::close) }
+        if (!life.complete()) return
+        executor.execute(resources::close)
         executor.shutdown()
     }
 }

@@ -60,6 +60,9 @@ class Manifest private constructor(json: JSONObject) {
             demand(version <= FORMAT_VERSION) {
                 "it has format $version, and this release reads up to $FORMAT_VERSION"
             }
+            demand(json.optJSONObject("graphs")?.has("estimate") != true) {
+                "it estimates light, and does not relight: export mobile or full"
+            }
             val target = json.getString("target")
             demand(target == "tflite") { "it is for $target: export it with --target tflite" }
             Manifest(json)

@@ -19,17 +19,9 @@ interface Backend {
 /** A bundle on one backend: `encode` a crop once, then `shade` it for each light. */
 class Network(bundle: ModelBundle, val backend: Backend) : AutoCloseable {
     private val graphs = bundle.manifest.graphs
-    private val runners = mutableListOf<Runner>()
+    private val resources = Resources()
     internal val size = bundle.manifest.size
-
-    init {
-        try {
-            for (graph in graphs) runners += backend.compile(graph)
-        } catch (error: Exception) {
-            close()
-            throw error
-        }
-    }
+    private val runners = resources.closedOnError { graphs.map { own(backend.compile(it)) } }
 
     /** An unsplit bundle can only keep the image. */
     internal fun encode(image: Raster) = encode(mapOf("image" to image.values))
@@ -54,7 +46,7 @@ class Network(bundle: ModelBundle, val backend: Backend) : AutoCloseable {
     private fun encode(image: Tensors) =
         if (graphs.size == 1) image else runners[0].run(image, graphs[0].outputs.map { it.name })
 
-    override fun close() = runners.forEach(Runner::close)
+    override fun close() = resources.close()
 
     private companion object {
         val MAP_NAMES = listOf("gain", "offset")

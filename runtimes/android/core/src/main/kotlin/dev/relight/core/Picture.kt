@@ -27,7 +27,8 @@ class Picture(val width: Int, val height: Int, val pixels: IntArray) {
         }
     }
 
-    internal fun halved(): Picture {
+    /** Opaque, and without the last row or column of an odd size. */
+    fun halved(): Picture {
         val columns = width / 2
         val result = IntArray(columns * (height / 2))
         for (row in 0 until height / 2) {

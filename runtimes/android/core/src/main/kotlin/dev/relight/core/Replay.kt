@@ -1,6 +1,7 @@
 package dev.relight.core
 
 import java.util.Locale
+import kotlin.coroutines.cancellation.CancellationException
 import kotlin.math.abs
 import kotlin.math.log10
 
@@ -42,9 +43,9 @@ internal class Replay(bundle: ModelBundle, network: Network) {
 /** Runs `work` on a backend. If that fails, notes why in `failures` and returns null. */
 internal fun <T> Backend.attempt(failures: MutableList<String>, work: () -> T): T? = try {
     work()
-} catch (error: BundleException) {
-    throw error // No other backend would do better.
 } catch (error: Exception) {
+    // No other backend would do better.
+    if (error is BundleException || error is CancellationException) throw error
     failures += "$name: ${error.message}"
     null
 }
@@ -56,15 +57,10 @@ class Selection(bundle: ModelBundle, backends: List<Backend>) {
     val network = backends.firstNotNullOfOrNull { it.attempt(failures) { checked(bundle, it) } }
         ?: throw RelightException("nothing runs ${bundle.name}: ${failures.joinToString("; ")}")
 
-    private fun checked(bundle: ModelBundle, backend: Backend): Network {
-        val network = Network(bundle, backend)
-        try {
-            val misses = Replay(bundle, network).misses
-            if (misses.isNotEmpty()) throw RelightException(misses.joinToString(", "))
-            return network
-        } catch (error: Exception) {
-            network.close()
-            throw error
-        }
+    private fun checked(bundle: ModelBundle, backend: Backend) = Resources().closedOnError {
+        val network = own(Network(bundle, backend))
+        val misses = Replay(bundle, network).misses
+        if (misses.isNotEmpty()) throw RelightException(misses.joinToString(", "))
+        network
     }
 }

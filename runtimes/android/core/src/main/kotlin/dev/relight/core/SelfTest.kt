@@ -10,13 +10,18 @@ import kotlin.time.measureTimedValue
 private const val REPORT_FORMAT = 1
 private const val LEAST_RUNS = 20
 
-/** Replays a bundle's references on each backend, and times it cold and for `sustain`. */
+/**
+ * Replays a bundle's references on each backend, and times it cold and for `sustain`.
+ *
+ * @param checkCancelled is called between runs, and may throw CancellationException.
+ */
 class SelfTest(
     private val bundle: ModelBundle,
     backends: List<Backend>,
     private val hardware: String,
     private val sustain: Duration,
     private val clock: TimeSource = TimeSource.Monotonic,
+    private val checkCancelled: () -> Unit = {},
 ) {
     private class Trial(
         val backend: Backend,
@@ -73,7 +78,10 @@ class SelfTest(
             val first = timeOne()
             val end = clock.markNow() + sustain
             val runs = mutableListOf<Double>()
-            while (runs.size < LEAST_RUNS || end.hasNotPassedNow()) runs += timeOne()
+            while (runs.size < LEAST_RUNS || end.hasNotPassedNow()) {
+                checkCancelled()
+                runs += timeOne()
+            }
             Trial(backend, Replay(bundle, network), load.ms, first, runs)
         }
     }

@@ -1,11 +1,13 @@
 package dev.relight.core
 
+import java.nio.Buffer
 import java.nio.ByteBuffer
 
 /** One plane of a camera frame. Rows may be padded, and two planes may interleave. */
 class Plane(buffer: ByteBuffer, private val rowStride: Int, private val pixelStride: Int) {
     private val bytes = ByteArray(buffer.limit()).also { copy ->
-        buffer.duplicate().apply { rewind() }.get(copy)
+        // A JDK links to ByteBuffer's own rewind, which older Androids lack.
+        buffer.duplicate().also(Buffer::rewind).get(copy)
     }
 
     internal fun reaches(x: Int, y: Int) = y * rowStride + x * pixelStride < bytes.size

@@ -7,6 +7,7 @@ import org.junit.Assert.assertThrows
 import org.junit.Assert.assertTrue
 import org.junit.Test
 import java.io.FileNotFoundException
+import kotlin.coroutines.cancellation.CancellationException
 import kotlin.time.Duration.Companion.milliseconds
 import kotlin.time.Duration.Companion.seconds
 import kotlin.time.TestTimeSource
@@ -31,6 +32,7 @@ class BundleTest {
             Triple("\"gain\"", "\"albedo\"", "no output"),
             Triple("\"reference/", "\"../", "not a file in it"),
             Triple("\"file\": \"model\"", "\"file\": \"other\"", "no hash"),
+            Triple("\"relight\": {", "\"estimate\": {", "it estimates light"),
             Triple("\"graphs\"", "\"nets\"", "damaged"),
             Triple("}", "", "damaged"),
         )
@@ -70,6 +72,15 @@ class BundleTest {
         assertTrue(selection.rejected[1].startsWith("faulty: gain replays at"))
         assertEquals(listOf(0, 0, 1), backends.map { it.unclosed })
         assertThrows(RelightException::class.java) { Selection(Golden.bundle, listOf(crashing)) }
+    }
+
+    @Test
+    fun aCancelledSelfTestStopsAndFreesItsModel() {
+        val backends = List(2) { PlaybackBackend() }
+        assertThrows(CancellationException::class.java) {
+            SelfTest(Golden.bundle, backends, "JVM", 30.seconds) { throw CancellationException() }
+        }
+        assertEquals(listOf(1 to 0, 0 to 0), backends.map { it.runs to it.unclosed })
     }
 
     /** tests/mobile/conftest.py checks what this writes against the commands' own reports. */

@@ -48,6 +48,13 @@ class YuvTest {
     }
 
     @Test
+    fun aBufferThatWasAlreadyReadIsReadWholeAndLeftAsItWas() {
+        val buffer = ByteBuffer.wrap(byteArrayOf(7, 8)).apply { get() }
+        assertEquals(7, Plane(buffer, 2, 1)[0, 0])
+        assertEquals(1, buffer.position())
+    }
+
+    @Test
     fun shortPlanesAndOddAnglesAreRefused() {
         assertThrows(IllegalArgumentException::class.java) { YuvFrame(4, 2, luma, grey, grey) }
         assertThrows(IllegalArgumentException::class.java) { rows(45, mirrored = false) }

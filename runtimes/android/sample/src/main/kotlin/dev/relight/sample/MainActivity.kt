@@ -57,6 +57,16 @@ class MainActivity : ComponentActivity() {
         switchTo { relighter() }
     }
 
+    override fun onStart() {
+        super.onStart()
+        picture.onResume()
+    }
+
+    override fun onStop() {
+        super.onStop()
+        picture.onPause()
+    }
+
     override fun onDestroy() {
         super.onDestroy()
         opened?.close()
