@@ -2,12 +2,14 @@ import AVFoundation
 import CoreImage
 import Relight
 
-/// The front camera, relit and mirrored. Its state belongs to `queue`.
+/// The front camera, relit and mirrored. `lighting` belongs to `queue`.
 final class Camera: NSObject, AVCaptureVideoDataOutputSampleBufferDelegate, @unchecked Sendable {
     let frames: AsyncThrowingStream<CGImage, Error>
     private let feed: AsyncThrowingStream<CGImage, Error>.Continuation
     private let session = AVCaptureSession()
-    private let queue = DispatchQueue(label: "camera")
+    private let output = AVCaptureVideoDataOutput()
+    private let queue = DispatchQueue(label: "frames")
+    private let control = DispatchQueue(label: "session")  // Starting and stopping block.
     private let context = CIContext()
     private let stream: CameraStream
     private var lighting: Lighting
@@ -27,15 +29,23 @@ final class Camera: NSObject, AVCaptureVideoDataOutputSampleBufferDelegate, @unc
             let device = AVCaptureDevice.default(
                 .builtInWideAngleCamera, for: .video, position: .front)
         else { throw RelightError.invalidInput("the front camera is missing or not allowed") }
-        let output = AVCaptureVideoDataOutput()
-        output.setSampleBufferDelegate(self, queue: queue)
+        let input = try AVCaptureDeviceInput(device: device)
         session.sessionPreset = .hd1280x720
-        session.addInput(try AVCaptureDeviceInput(device: device))
+        guard session.canAddInput(input), session.canAddOutput(output) else {
+            throw RelightError.invalidInput("the front camera cannot give 720p frames")
+        }
+        session.addInput(input)
         session.addOutput(output)
-        queue.async { self.session.startRunning() }
+        output.setSampleBufferDelegate(self, queue: queue)
+        control.async { self.session.startRunning() }
     }
 
-    func stop() { queue.async { self.session.stopRunning() } }
+    func stop() {
+        control.async {
+            self.session.stopRunning()
+            self.output.setSampleBufferDelegate(nil, queue: nil)
+        }
+    }
 
     func light(with lighting: Lighting) { queue.async { self.lighting = lighting } }
 

@@ -23,7 +23,7 @@ struct StudioView: View {
                 PhotosPicker("Photo", selection: $choice, matching: .images)
                 Button("Camera") { studio.showCamera() }
                 Button("Self-test") { studio.selfTest() }
-                if let report = studio.report { ShareLink("Report", item: report) }
+                if !studio.reports.isEmpty { ShareLink("Reports", items: studio.reports) }
             }
             .buttonStyle(.bordered)
         }

@@ -4,12 +4,13 @@ import Relight
 import SwiftUI
 
 private let bundleName = "mobile-coreml-fp16"
+private let previewSide: CGFloat = 2048
 
 @MainActor
 final class Studio: ObservableObject {
     @Published private(set) var image: CGImage?
     @Published private(set) var status = "Choose a photo, or the camera."
-    @Published private(set) var report: URL?
+    @Published private(set) var reports: [URL] = []
     var lighting = Lighting(Light()) {
         didSet { lightingChanged(lighting) }
     }
@@ -23,7 +24,10 @@ final class Studio: ObservableObject {
             guard let data = try await item.loadTransferable(type: Data.self),
                 let photo = CIImage(data: data, options: [.applyOrientationProperty: true])
             else { throw RelightError.invalidInput("that photo cannot be read") }
-            let portrait = try await relighter().prepare(photo)
+            let scale = min(previewSide / max(photo.extent.width, photo.extent.height), 1)
+            let shrunk = photo.transformed(
+                by: CGAffineTransform(scaleX: scale, y: scale), highQualityDownsample: true)
+            let portrait = try await relighter().prepare(shrunk)
             // A drag is faster than the model, so only the newest lighting is kept.
             let (lightings, feed) = AsyncStream.makeStream(
                 of: Lighting.self, bufferingPolicy: .bufferingNewest(1))
@@ -47,9 +51,12 @@ final class Studio: ObservableObject {
         switchTo { [self] in
             status = "Testing. This takes about two minutes."
             let test = try await Relighter.selfTest(folder: Relighter.folder(named: bundleName))
-            let file = URL.temporaryDirectory.appendingPathComponent("bench.json")
-            try test.benchJSON.write(to: file)
-            report = file
+            let contents = ["bench.json": test.benchJSON, "parity.json": test.parityJSON]
+            reports = try contents.map { name, json in
+                let file = URL.temporaryDirectory.appendingPathComponent(name)
+                try json.write(to: file)
+                return file
+            }
             status = test.verdict
         }
     }
@@ -66,8 +73,10 @@ final class Studio: ObservableObject {
 
     /// Ends whatever is running, and shows any error of the new `work`.
     private func switchTo(_ work: @escaping @MainActor () async throws -> Void) {
-        task?.cancel()
+        let previous = task
+        previous?.cancel()
         task = Task {
+            await previous?.value
             do {
                 try await work()
             } catch {

@@ -24,7 +24,11 @@ public final class CameraStream: @unchecked Sendable {
         _ frame: CVPixelBuffer, at time: CMTime, _ lighting: Lighting = .natural,
         orientation: CGImagePropertyOrientation = .up
     ) throws -> CIImage {
-        let picture = try RGBPicture(CIImage(cvPixelBuffer: frame).oriented(orientation))
-        return try worker.queue.sync { try frames.light(picture, lighting, at: time.seconds) }.image
+        // `sync` has no pool of its own, and a loop over a video's frames may have none either.
+        try autoreleasepool {
+            let picture = try RGBPicture(CIImage(cvPixelBuffer: frame).oriented(orientation))
+            return try worker.queue.sync { try frames.light(picture, lighting, at: time.seconds) }
+                .image
+        }
     }
 }

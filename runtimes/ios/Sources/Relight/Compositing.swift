@@ -19,15 +19,27 @@ extension RGBPicture {
             colorSpace: sRGB)
         self.init(width: width, height: height, pixels: pixels)
     }
+
+    /// With no colour space, so that Core Image leaves the values as they are.
+    var codeValues: CIImage { unmanaged(pixels, width, height, .BGRA8) }
+}
+
+extension CIImage {
+    func rendered() throws -> CGImage {
+        let made = context.createCGImage(
+            self, from: extent, format: .RGBA8, colorSpace: sRGB, deferred: false)
+        guard let made else { throw RelightError.backend("Core Image could not render") }
+        return made
+    }
 }
 
 extension Relit {
     /// `composite()`, on the GPU.
-    ///
+    var image: CIImage { image(from: source.codeValues) }
+
     /// The maps act on gamma-encoded values, so the inputs carry no colour space, and only the
     /// result is declared sRGB. That makes it right in any CIContext.
-    var image: CIImage {
-        let photo = unmanaged(source.pixels, source.width, source.height, .BGRA8)
+    func image(from photo: CIImage) -> CIImage {
         let gain = placed(maps.gain, alpha: 1).composited(over: .white)
         let offset = placed(maps.offset, alpha: 0)  // Adding it must leave the photo's alpha.
         let lit = photo
@@ -38,14 +50,6 @@ extension Relit {
             .applyingFilter("CIColorClamp")
             .cropped(to: photo.extent)
         return lit.matchedToWorkingSpace(from: sRGB) ?? lit
-    }
-
-    func cgImage() throws -> CGImage {
-        let lit = image
-        let made = context.createCGImage(
-            lit, from: lit.extent, format: .RGBA8, colorSpace: sRGB, deferred: false)
-        guard let made else { throw RelightError.backend("Core Image could not render") }
-        return made
     }
 
     private func placed(_ map: Raster, alpha: Float) -> CIImage {

@@ -14,10 +14,10 @@ public final class Relighter: @unchecked Sendable {
     /// Opens a Core ML bundle's folder. The first call compiles the model, and caches it.
     public init(folder: URL, accelerators: [Accelerator] = Accelerator.allCases) async throws {
         let worker = Worker()
-        let cache = URL.cachesDirectory.appendingPathComponent("relight")
-        let models = try await CompiledBundle(folder: folder, cache: cache, worker: worker)
-        let selection = try await worker.perform {
-            try Selection(bundle: models.bundle, backends: models.backends(accelerators))
+        let cache = URL.cachesDirectory.appending(components: "dev.relight", folder.lastPathComponent)
+        let models = try await worker.perform { try CompiledBundle(folder: folder, cache: cache) }
+        let selection = try await models.use(accelerators, on: worker) {
+            try Selection(bundle: models.bundle, backends: $0)
         }
         accelerator = accelerators[selection.rejected.count]
         rejected = selection.rejected
@@ -47,8 +47,9 @@ public final class Relighter: @unchecked Sendable {
     public func prepare(_ photo: CIImage) async throws -> Portrait {
         try await worker.perform {
             let finder = VisionFinder(quality: .accurate).subjectFinder
-            let still = try Still(RGBPicture(photo), network: self.network, finder: finder)
-            return Portrait(still, worker: self.worker)
+            let picture = try RGBPicture(photo)
+            let still = try Still(picture, network: self.network, finder: finder)
+            return Portrait(still, photo: picture.codeValues, worker: self.worker)
         }
     }
 
@@ -64,12 +65,17 @@ public final class Relighter: @unchecked Sendable {
     ) async throws -> SelfTest {
         let worker = Worker()
         let cold = URL.temporaryDirectory.appendingPathComponent(UUID().uuidString)
-        defer { try? FileManager.default.removeItem(at: cold) }
-        let models = try await CompiledBundle(folder: folder, cache: cold, worker: worker)
-        return try await worker.perform {
-            try SelfTest(
-                bundle: models.bundle, backends: models.backends(accelerators),
-                hardware: hardware(), sustain: sustain)
+        let models = try await worker.perform { try CompiledBundle(folder: folder, cache: cold) }
+        defer { models.cache.clear() }
+        let progress = Progress(parent: nil)  // A flag that the worker's queue can read.
+        return try await withTaskCancellationHandler {
+            try await models.use(accelerators, on: worker) {
+                try SelfTest(
+                    bundle: models.bundle, backends: $0, hardware: hardware(), sustain: sustain,
+                    isCancelled: { progress.isCancelled })
+            }
+        } onCancel: {
+            progress.cancel()
         }
     }
 

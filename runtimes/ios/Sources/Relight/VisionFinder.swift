@@ -30,6 +30,7 @@ struct VisionFinder: FaceFinder, Segmenter {
     }
 
     func segment(_ window: Window, of photo: Pyramid) throws -> Raster {
+        // A request blends each mask with its last, which was of another window, so none is reused.
         let request = VNGeneratePersonSegmentationRequest()
         request.qualityLevel = quality
         request.outputPixelFormat = kCVPixelFormatType_OneComponent8
@@ -56,6 +57,10 @@ struct VisionFinder: FaceFinder, Segmenter {
 
     private func perform(_ request: VNRequest, on view: RGBPicture) throws {
         let handler = VNImageRequestHandler(cvPixelBuffer: try view.pixelBuffer(), options: [:])
-        try handler.perform([request])
+        do {
+            try handler.perform([request])
+        } catch {
+            throw RelightError.backend("Vision failed: \(error.localizedDescription)")
+        }
     }
 }

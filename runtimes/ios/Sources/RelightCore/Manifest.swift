@@ -23,6 +23,11 @@ package struct Manifest: Decodable {
         let formatVersion: Int
     }
 
+    private struct Kind: Decodable {
+        struct Graph: Decodable {}
+        let graphs: [String: Graph]
+    }
+
     struct Parity: Decodable {
         let meanPsnr: Double?
     }
@@ -60,6 +65,9 @@ package struct Manifest: Decodable {
             try demand(
                 version <= formatVersion,
                 "it has format \(version), and this release reads up to \(formatVersion)")
+            try demand(
+                try decoder.decode(Kind.self, from: data).graphs["estimate"] == nil,
+                "it estimates light, and does not relight: export mobile or full")
             let manifest = try decoder.decode(Manifest.self, from: data)
             try manifest.check()
             return manifest

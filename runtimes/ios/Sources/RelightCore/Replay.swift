@@ -42,6 +42,8 @@ extension Backend {
             return try work()
         } catch RelightError.bundle(let problem) {
             throw RelightError.bundle(problem)  // No other backend would do better.
+        } catch let cancellation as CancellationError {
+            throw cancellation
         } catch {
             failures.append("\(name): \(error.localizedDescription)")
             return nil

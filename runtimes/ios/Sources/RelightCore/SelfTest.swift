@@ -16,12 +16,14 @@ public struct SelfTest: Sendable {
 
     package init(
         bundle: ModelBundle, backends: [Backend], hardware: String, sustain: Duration,
-        now: () -> ContinuousClock.Instant = { .now }
+        now: () -> ContinuousClock.Instant = { .now }, isCancelled: () -> Bool = { false }
     ) throws {
         var (trials, skipped) = ([Trial](), [String]())
         for backend in backends {
             let trial = try backend.attempt(noting: &skipped) {
-                try Trial(bundle: bundle, backend: backend, sustain: sustain, now: now)
+                try Trial(
+                    bundle: bundle, backend: backend, sustain: sustain, now: now,
+                    isCancelled: isCancelled)
             }
             if let trial { trials.append(trial) }
         }
@@ -61,7 +63,7 @@ private struct Trial {
 
     init(
         bundle: ModelBundle, backend: Backend, sustain: Duration,
-        now: () -> ContinuousClock.Instant
+        now: () -> ContinuousClock.Instant, isCancelled: () -> Bool
     ) throws {
         let inputs = try bundle.reference(bundle.manifest.references[0], bundle.manifest.inputs)
         let opening = now()
@@ -75,7 +77,10 @@ private struct Trial {
         firstMs = try timeOne()
         let end = now() + sustain
         var runs: [Double] = []
-        while runs.count < leastRuns || now() < end { runs.append(try timeOne()) }
+        while runs.count < leastRuns || now() < end {
+            if isCancelled() { throw CancellationError() }
+            runs.append(try timeOne())
+        }
         (name, runsMs) = (backend.name, runs)
         replay = try Replay(bundle: bundle, network: network)
     }

@@ -22,6 +22,7 @@ final class BundleTests: XCTestCase {
             ("\"reference/", "\"../", "not a file in it"),
             ("\"file\": \"model\"", "\"file\": \"other\"", "no hash"),
             ("\"relight\": {", "\"denoise\": {", "does not know"),
+            ("\"relight\": {", "\"estimate\": {", "it estimates light"),
             ("}", "", "damaged"),
         ]
         for (old, new, cause) in edits {
@@ -64,6 +65,18 @@ final class BundleTests: XCTestCase {
         assertThrows(mentioning: "nothing runs") {
             try Selection(bundle: bundle, backends: [crashing])
         }
+    }
+
+    func testACancelledSelfTestStops() throws {
+        var runs = 0
+        let backend = PlaybackBackend(name: "counting") { runs += 1 }
+        let bundle = try Golden.shared.bundle()
+        XCTAssertThrowsError(
+            try SelfTest(
+                bundle: bundle, backends: [backend, backend], hardware: "test",
+                sustain: .seconds(30), isCancelled: { true })
+        ) { XCTAssert($0 is CancellationError) }
+        XCTAssertEqual(runs, 1)
     }
 
     /// tests/mobile/conftest.py checks what this writes against the commands' own reports.
