@@ -30,9 +30,7 @@ jobs:
       - name: Write the golden vectors and a bundle
         run: |
           python -m export.golden "$RELIGHT_GOLDEN"
-          relight-export --model mobile --target tflite
-          mkdir -p runtimes/android/sample/src/main/assets
-          cp -r dist/mobile-tflite-fp16 runtimes/android/sample/src/main/assets/
+          relight-export --model mobile --target tflite --app runtimes/android/sample
       - name: Test the core, and build the library and the sample
         working-directory: runtimes/android
         run: |
@@ -53,7 +51,7 @@ jobs:
       - run: pip install -e '.[coreml]'
       - name: Export, which on macOS also runs Core ML parity
         run: |
-          relight-export --model mobile --target coreml
+          relight-export --model mobile --target coreml --app runtimes/ios/Sample
           relight-export --model full --target coreml --split
           relight-parity dist/*-coreml-*/ --accelerator CPU_ONLY
       - name: Test the package
@@ -63,7 +61,6 @@ jobs:
       - name: Build the sample
         working-directory: runtimes/ios/Sample
         run: |
-          cp -r "$RELIGHT_BUNDLE" .
           brew install xcodegen
           xcodegen
           xcodebuild -scheme RelightSample -destination generic/platform=iOS \

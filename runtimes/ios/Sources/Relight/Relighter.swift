@@ -14,7 +14,8 @@ public final class Relighter: @unchecked Sendable {
     /// Opens a Core ML bundle's folder. The first call compiles the model, and caches it.
     public init(folder: URL, accelerators: [Accelerator] = Accelerator.allCases) async throws {
         let worker = Worker()
-        let cache = URL.cachesDirectory.appending(components: "dev.relight", folder.lastPathComponent)
+        let cache = URL.cachesDirectory
+            .appending(components: "dev.relight", folder.lastPathComponent)
         let models = try await worker.perform { try CompiledBundle(folder: folder, cache: cache) }
         let selection = try await models.use(accelerators, on: worker) {
             try Selection(bundle: models.bundle, backends: $0)
