@@ -9,7 +9,8 @@ import typer
 from typer import Argument, Option
 
 from relight.cycles.command import render_test
-from relight.errors import ImageError, LightError, OutputError
+from relight.errors import ImageError, OutputError
+from relight.estimation.command import estimate
 from relight.evaluation.command import evaluate
 from relight.files.formats import PHOTO_FORMATS
 from relight.files.startup import short_lived, starting_up
@@ -37,6 +38,10 @@ def apply(
     model: Annotated[str, Option(help="full, mobile, or a bundle's folder.")] = "full",
     preset: Annotated[str | None, _light(f"One of {', '.join(PRESETS)}.")] = None,
     lights: Annotated[Path | None, _light("A TOML file of lights.")] = None,
+    like: Annotated[Path | None, _light("Borrow the light of this portrait.")] = None,
+    env: Annotated[Path | None, _light("Light with this .hdr panorama.")] = None,
+    turn: Annotated[float | None, _light("Degrees to turn --like or --env to the right.")] = None,
+    auto: Annotated[bool, _light("Add the fill light that each face needs.", "--auto")] = False,
     azimuth: Annotated[float | None, _light("Degrees to the image's right.")] = None,
     elevation: Annotated[float | None, _light("Degrees above the camera.")] = None,
     intensity: Annotated[float | None, _light("1 is about as bright as the face was.")] = None,
@@ -58,12 +63,10 @@ def apply(
         network = open_network(model)  # It goes on loading on a second thread.
         from relight.files.batch import Batch
         from relight.files.jobs import Guard, plan
-        from relight.files.lights import read_lights
+        from relight.files.light_options import LightOptions
         from relight.files.photo import read_mask
         from relight.pipeline.relighter import Relighter
 
-    if preset and lights:
-        raise LightError("pass --preset or --lights, not both")
     key = {
         "azimuth": azimuth,
         "elevation": elevation,
@@ -72,10 +75,10 @@ def apply(
         "colour": colour,
         "kelvin": kelvin,
     }
-    lighting = as_lighting(read_lights(lights) if lights else preset, ambient)
-    if changes := {name: value for name, value in key.items() if value is not None}:
-        lighting = lighting.with_key(**changes)
-    chosen = lighting if preset or lights or changes else None
+    changes = {name: value for name, value in key.items() if value is not None}
+    options = LightOptions(preset, lights, like, env, auto, turn, changes)
+    chosen = options.lighting()
+    as_lighting(None, ambient)  # A bad value is reported once, and not for each file.
     suffix = photo_format and f".{photo_format.lower().lstrip('.')}"
     if suffix and suffix not in PHOTO_FORMATS:
         raise OutputError(f"--format must be one of {', '.join(PHOTO_FORMATS)}")
@@ -85,7 +88,8 @@ def apply(
         raise ImageError(f"{mask}: {error}") from error
 
     jobs = plan(inputs, output, suffix)
-    guard = Guard([*(job.source for job in jobs), *filter(None, [mask, lights])], force=force)
+    read = [*(job.source for job in jobs), *options.files, *filter(None, [mask])]
+    guard = Guard(read, force=force)
     relighter = Relighter(network)
     failed = Batch(relighter, chosen, ambient, guard, own_mask, keep_location).run(jobs)
     if len(jobs) > 1:
@@ -108,6 +112,7 @@ def studio(
     serve([model, *filter(None, [compare])], photo, port, open_browser=browser)
 
 
+app.command()(estimate)
 app.command()(render)
 app.command()(render_test)
 app.command()(train)

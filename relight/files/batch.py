@@ -3,15 +3,16 @@
 import errno
 import sys
 from collections.abc import Callable, Iterator, Sequence
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from dataclasses import dataclass
 from functools import partial
 
 import numpy as np
 
-from relight.errors import ImageError
+from relight.errors import ImageError, NoFaceError
 from relight.files.encoding import write_photo
 from relight.files.jobs import Guard, Job
+from relight.files.light_options import FittedLighting
 from relight.files.photo import read_photo
 from relight.light import Lighting, as_lighting
 from relight.pipeline.relighter import Relighter
@@ -24,7 +25,7 @@ OnProgress = Callable[[float], None]
 @dataclass(frozen=True)
 class Batch:
     relighter: Relighter
-    lighting: Lighting | None
+    lighting: Lighting | FittedLighting | None
     ambient: float | None
     guard: Guard
     mask: np.ndarray | None = None
@@ -49,23 +50,35 @@ class Batch:
         self.guard.check(job.target)
         if not job.is_video:
             photo = read_photo(job.source, keep_location=self.keep_location)
-            relit = self.relighter.relight(
-                photo.editable, self.lighting, self.ambient, mask=self.mask
-            )
+            lighting = self.lighting
+            if callable(lighting):
+                lighting = lighting(photo.editable, self.mask)
+            relit = self.relighter.relight(photo.editable, lighting, self.ambient, mask=self.mask)
             write_photo(photo.edited(relit), job.target)
             return
         if self.mask is not None:
             raise ImageError("--mask is for photos, and this is a video")
         with needs_extra("video"):
             from relight.video.transcode import relight_video
+        lighting = _for_video(self.lighting, job) if callable(self.lighting) else self.lighting
         relight_video(
             self.relighter,
             job.source,
             job.target,
-            as_lighting(self.lighting, self.ambient),
+            as_lighting(lighting, self.ambient),
             keep_location=self.keep_location,
             on_progress=on_progress,
         )
+
+
+def _for_video(fitted: FittedLighting, job: Job) -> Lighting:
+    """That of the first frame with a face. A light that followed each frame would pulse."""
+    from relight.video.frames import read_frames
+
+    for frame in read_frames(job.source):
+        with suppress(NoFaceError):
+            return fitted(frame, None)
+    raise NoFaceError("no face was found in any frame")
 
 
 def _explain(job: Job, error: Exception) -> str:

@@ -85,6 +85,7 @@ class Estimation(_Section):
     """Above zero, real frames join each batch and the colour regressor is frozen."""
     matte: float = Field(default=0, ge=0)
     glossy: float = Field(default=0, ge=0)
+    tint: float = Field(default=0, ge=0)
     direction: float = Field(default=0, ge=0)
 
 

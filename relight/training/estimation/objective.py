@@ -25,12 +25,17 @@ def decode(encoded: Tensor) -> Tensor:
     return encoded.clamp(max=10).exp() - ENVIRONMENT_FLOOR
 
 
+def _chroma(colours: Tensor) -> Tensor:
+    """(B, 3) linear RGB to logarithms that add up to zero."""
+    logarithms = colours.clamp(min=1e-3).log()
+    return logarithms - logarithms.mean(1, keepdim=True)
+
+
 def brightest_colour(maps: Tensor) -> Tensor:
-    """(B, 3): the mean of the brightest texels, as logarithms that add up to zero."""
+    """(B, 3): the chroma of the brightest texels' mean."""
     texels = maps.flatten(2)
     brightest = texels.mean(1, keepdim=True).topk(round(_BRIGHTEST_SHARE * texels.shape[2])).indices
-    colour = (texels.gather(2, brightest.expand(-1, 3, -1)).mean(2) + 1e-3).log()
-    return colour - colour.mean(1, keepdim=True)
+    return _chroma(texels.gather(2, brightest.expand(-1, 3, -1)).mean(2))
 
 
 class EstimatorObjective(nn.Module):
@@ -76,7 +81,8 @@ class EstimatorObjective(nn.Module):
         return {
             "reconstruction": (squared @ self._texels.areas).mean() / (4 * torch.pi),
             "matte": F.smooth_l1_loss(ours @ self._matte.T, true @ self._matte.T, beta=0.1),
-            "glossy": F.l1_loss(*glossy),
+            "glossy": (glossy[0] - glossy[1]).abs().mean(),
+            "tint": F.l1_loss(_chroma(ours @ self._texels.seen), _chroma(true @ self._texels.seen)),
             "direction": (off_key.square().sum(1) + 1e-4).sqrt().mean(),
         }
 
@@ -92,7 +98,8 @@ class EstimatorObjective(nn.Module):
     def _disagreement(self, maps: Tensor, views: Views) -> Tensor:
         restored = self._texels.turned(maps, views.turns.mT) / views.casts
         balls = (restored / self._texels.brightness(restored)).flatten(2) @ self._matte.T
-        return F.l1_loss(*balls.chunk(2))
+        one, other = balls.chunk(2)
+        return F.l1_loss(one, other)
 
     def sheet(self, batch: LitBatch) -> Tensor:
         """(B, 3, 3, S, S): each crop, then its estimated and its true map."""

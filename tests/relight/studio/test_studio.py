@@ -10,7 +10,7 @@ import numpy as np
 import pytest
 from PIL import Image
 
-from relight import PRESETS, Light, read_lights
+from relight import PRESETS, Environment, Estimator, Light, read_lights
 from relight.studio.server import Studio
 
 LEFT = {"ambient": 0, "light": [{"azimuth": -70}]}
@@ -87,6 +87,8 @@ def test_upload_preview_compare_and_save(start, photo, ramp_relighter):
     ("route", "body", "cause"),
     [
         ("photo", b"hello", "not a JPEG"),
+        ("env", b"hello", "Radiance"),
+        ("auto?photo=old", b"{}", "another photo"),
         ("lights", b"[", "JSON"),
         ("lights", {"light": [{"azimuth": "left"}]}, "azimuth"),
         ("render?photo=old", LEFT, "another photo"),
@@ -149,6 +151,26 @@ def test_a_whole_session_in_a_browser(start, photo, page, tmp_path):
     with page.expect_download() as download:
         page.click("#save")
     assert Image.open(download.value.path()).size == (1400, 1400)
+
+
+def test_lights_from_a_map_a_photo_and_the_face_itself(start, photo, page, tmp_path):
+    panorama = np.full((32, 64, 3), 0.01)
+    panorama[16, 10] = 100
+    Environment(panorama).save(tmp_path / "left.hdr")
+    page.goto(start("mobile", photo=photo).url)
+    before = right_over_left(shown(page))
+
+    with page.expect_response("**/render?*"):
+        page.set_input_files("#env-file", tmp_path / "left.hdr")
+    assert right_over_left(shown(page)) < 0.9 * before
+    assert int(page.input_value("[name=azimuth]")) == pytest.approx(-59, abs=3)
+    with page.expect_response("**/render?*"):
+        page.set_input_files("#like-file", photo)
+    expected = Estimator().estimate(np.asarray(Image.open(photo))).lighting()
+    assert page.locator(".orb").count() == len(expected.lights)
+    with page.expect_response("**/render?*"):
+        page.click("#auto")
+    assert (page.locator(".orb").count(), page.input_value("#ambient")) == (1, "1")
 
 
 def test_two_models_side_by_side_in_a_browser(start, photo, page):
