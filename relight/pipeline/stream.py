@@ -1,20 +1,30 @@
 """Relights the frames of a camera or a video, without flicker."""
 
 from collections.abc import Iterable, Iterator
-from concurrent.futures import ThreadPoolExecutor
+from concurrent.futures import Future, ThreadPoolExecutor
+from threading import Event
 
 import numpy as np
 
 from relight.light import Lighting, Lights, as_lighting
 from relight.pipeline.arrays import checked_image
 from relight.pipeline.composite import composite
-from relight.pipeline.following import Follower, Sighting, towards
+from relight.pipeline.following import Follower, towards
 from relight.pipeline.maps import Maps, finish
 from relight.pipeline.portrait import Shader
 from relight.pipeline.rasters import tripled
 from relight.pipeline.subject import SubjectFinder
 from relight.pipeline.timing import stage
 from relight.shipped import Network
+
+_Lit = tuple[np.ndarray, int]  # A frame, and how many faces it has.
+
+
+class _Progress:
+    """Whether a frame is past each of the two steps that the next frame builds on."""
+
+    def __init__(self) -> None:
+        self.seen, self.blended = Event(), Event()
 
 
 class Stream:
@@ -36,44 +46,76 @@ class Stream:
         timestamp: float | None = None,
     ) -> np.ndarray:
         """A frame with no face comes back unchanged. `timestamp` is in seconds; 30 Hz if None."""
-        frame, lighting = checked_image(frame), as_lighting(lights, ambient)
-        return self._light(frame, self._follower.see(frame, timestamp), lighting)
+        frame, lighting = checked_image(frame).copy(), as_lighting(lights, ambient)
+        relit, self.face_count = self._light(frame, lighting, timestamp, None, _Progress())
+        return relit
 
     def relight_all(
-        self, frames: Iterable[np.ndarray], lights: Lights = None, ambient: float | None = None
+        self,
+        frames: Iterable[np.ndarray],
+        lights: Lights = None,
+        ambient: float | None = None,
+        *,
+        timestamps: Iterable[float | None] | None = None,
     ) -> Iterator[np.ndarray]:
-        """The same pictures as `relight` gives at 30 Hz, more of them a second, one frame late.
+        """The same pictures as `relight` gives, more of them a second, one frame late.
 
-        A second thread finds the people in the next frame while this one is lit.
+        Two threads take alternate frames. Each timestamp is read just after its frame.
         """
         lighting = as_lighting(lights, ambient)
-        with ThreadPoolExecutor(1) as worker:
-            waiting = None
+        times = iter(() if timestamps is None else timestamps)
+        with ThreadPoolExecutor(2) as pool:
+            waiting = progress = None
             for source in frames:
                 frame = checked_image(source).copy()  # A camera may reuse its buffer.
-                ready, waiting = waiting, (frame, worker.submit(self._follower.see, frame, None))
+                previous, progress, timestamp = progress, _Progress(), next(times, None)
+                task = pool.submit(self._light, frame, lighting, timestamp, previous, progress)
+                ready, waiting = waiting, task
                 if ready:
-                    yield self._light(ready[0], ready[1].result(), lighting)
+                    yield self._collect(ready)
             if waiting:
-                yield self._light(waiting[0], waiting[1].result(), lighting)
+                yield self._collect(waiting)
+
+    def _collect(self, future: Future[_Lit]) -> np.ndarray:
+        relit, self.face_count = future.result()
+        return relit
 
     def _light(
-        self, frame: np.ndarray, sighting: Sighting | None, lighting: Lighting
-    ) -> np.ndarray:
-        self.face_count = len(sighting.presences) if sighting else 0
-        if sighting is None:
-            return frame.copy()
-        subject, presences, renewal = sighting
-        strongest = max(presences)
-        shader = Shader(self._network, subject, [presence / strongest for presence in presences])
-        maps = shader(lighting)
+        self,
+        frame: np.ndarray,
+        lighting: Lighting,
+        timestamp: float | None,
+        previous: _Progress | None,
+        progress: _Progress,
+    ) -> _Lit:
+        """In place. `previous` is the frame before, if another thread has it."""
+        try:
+            if previous:
+                previous.seen.wait()
+            sighting = self._follower.see(frame, timestamp)
+            progress.seen.set()
+            if sighting is None:
+                return frame, 0
+            subject, presences, renewal = sighting
+            strongest = max(presences)
+            shader = Shader(self._network, subject, [each / strongest for each in presences])
+            maps = shader(lighting)
+            if previous:
+                previous.blended.wait()
+            with stage("mix"):
+                maps = self._blended(maps, lighting, renewal)
+        finally:
+            progress.seen.set()
+            progress.blended.set()
         with stage("mix"):
-            if renewal is not None and self._past and self._past[0] == lighting:
-                rate = tripled(renewal)
-                maps = Maps(
-                    *(towards(*pair, rate) for pair in zip(self._past[1], maps, strict=True))
-                )
-            self._past = lighting, maps
             maps = finish(subject.canvas.image, maps, subject.matte.share * strongest)
         with stage("composite"):
-            return composite(frame, subject.canvas.grid, maps, subject.matte.share)
+            composite(frame, subject.canvas.grid, maps, subject.matte.share, in_place=True)
+        return frame, len(presences)
+
+    def _blended(self, maps: Maps, lighting: Lighting, renewal: np.ndarray | None) -> Maps:
+        if renewal is not None and self._past and self._past[0] == lighting:
+            rate = tripled(renewal)
+            maps = Maps(*(towards(*pair, rate) for pair in zip(self._past[1], maps, strict=True)))
+        self._past = lighting, maps
+        return maps

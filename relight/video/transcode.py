@@ -1,9 +1,12 @@
-"""Relights a video file one frame at a time, so memory does not grow with its length."""
+"""Relights a video file frame by frame, so memory does not grow with its length."""
 
-from collections.abc import Callable
+from collections import deque
+from collections.abc import Callable, Iterator
+from itertools import count
 from pathlib import Path
 
 import av
+import numpy as np
 from av.container import InputContainer
 
 from relight.errors import ImageError, NoFaceError
@@ -43,23 +46,23 @@ def relight_video(
             av.open(str(partial.absolute()), "w") as output,
         ):
             writer = Writer(reader, output, first, orientation, keep_location=keep_location)
-            video, clock = reader.streams.video[0], _Clock(reader)
-            video.thread_type = "AUTO"
-            for packet in reader.demux():
-                on_progress(clock.advance(packet))
-                if packet.stream.index != video.index:
-                    writer.carry(packet)
-                    continue
-                for frame in video.decode(packet):
+            # The stream is a frame late, so each frame waits here for its relit picture.
+            waiting: deque[tuple[av.VideoFrame, YuvPicture]] = deque()
+
+            def upright_frames() -> Iterator[np.ndarray]:
+                for frame in _frames(reader, writer, on_progress):
                     picture = YuvPicture(as_planar(frame, first.width, first.height))
-                    upright = orientation.upright(picture.rgb)
-                    relit = stream.relight(upright, lighting, timestamp=frame.time)
-                    faces_seen |= stream.face_count > 0
-                    edited = picture.edited(orientation.stored(relit))
-                    edited.pts = frame.best_effort_timestamp
-                    edited.time_base, edited.duration = video.time_base, frame.duration
-                    writer.write_frame(edited)
-            clock.check_complete()
+                    waiting.append((frame, picture))
+                    yield orientation.upright(picture.rgb)
+
+            times = (waiting[-1][0].time for _ in count())
+            for relit in stream.relight_all(upright_frames(), lighting, timestamps=times):
+                frame, picture = waiting.popleft()
+                faces_seen |= stream.face_count > 0
+                edited = picture.edited(orientation.stored(relit))
+                edited.pts, edited.duration = frame.best_effort_timestamp, frame.duration
+                edited.time_base = reader.streams.video[0].time_base
+                writer.write_frame(edited)
             if not faces_seen:
                 raise NoFaceError("no face was found in any frame")
             writer.finish()
@@ -67,6 +70,21 @@ def relight_video(
         if isinstance(error, OSError):
             raise
         raise ImageError(f"not a video, or a damaged one: {error.strerror}") from error
+
+
+def _frames(
+    reader: InputContainer, writer: Writer, on_progress: Callable[[float], None]
+) -> Iterator[av.VideoFrame]:
+    """The pictures. What else the file holds goes straight to the writer."""
+    video, clock = reader.streams.video[0], _Clock(reader)
+    video.thread_type = "AUTO"
+    for packet in reader.demux():
+        on_progress(clock.advance(packet))
+        if packet.stream.index == video.index:
+            yield from video.decode(packet)
+        else:
+            writer.carry(packet)
+    clock.check_complete()
 
 
 def _open(source: Path) -> InputContainer:

@@ -48,7 +48,7 @@ def test_roll_off_keeps_order_hue_and_shadows_and_never_clips(gain):
 
 @seeded
 @given(st.integers(9, 150), st.integers(9, 150), st.sampled_from([1, 2, 4, 8]), st.booleans())
-def test_composite_in_strips_is_one_bilinear_multiply_add(rows, columns, factor, deep):
+def test_composite_in_tiles_is_one_bilinear_multiply_add(rows, columns, factor, deep):
     random = np.random.default_rng(rows)
     dtype, white = (np.uint16, 65535) if deep else (np.uint8, 255)
     image = random.integers(0, white, (rows, columns * 9, 3), dtype)
@@ -65,6 +65,17 @@ def test_composite_in_strips_is_one_bilinear_multiply_add(rows, columns, factor,
     index = np.s_[: image.shape[0], : image.shape[1]]
     expected = np.clip(image * gain[index] + offset[index] * white, 0, white)
     np.testing.assert_allclose(composite(image, grid, maps, support[..., 0]), expected, atol=0.6)
+
+
+def test_composite_is_the_same_on_several_threads(monkeypatch):
+    random = np.random.default_rng(0)
+    image = random.integers(0, 255, (701, 450, 3), np.uint8)
+    _, grid = Pyramid(image).level(4)
+    maps = Maps(*uniform(random, 0, 1, (2, grid.rows, grid.columns, 3)))
+    alone = composite(image, grid, maps, maps.gain[..., 0])
+    monkeypatch.setattr("relight.pipeline.composite._WORTH_THREADS", 0)
+    monkeypatch.setattr(cv2, "getNumThreads", lambda: 3)
+    np.testing.assert_array_equal(composite(image, grid, maps, maps.gain[..., 0]), alone)
 
 
 def test_a_sample_lands_where_its_window_says():

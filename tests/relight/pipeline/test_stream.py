@@ -67,6 +67,24 @@ def test_relight_all_gives_the_same_frames_from_a_reused_buffer(ramp_relighter, 
     np.testing.assert_array_equal(pipelined, [stream.relight(frame, "loop") for frame in frames])
 
 
+def test_relight_all_keeps_time_and_counts_the_faces_of_the_frame_it_yields(
+    ramp_relighter, headshot
+):
+    frames = [on_wall(headshot), *(on_wall(headshot, left) for left in (0, 4, 8, 12))]
+    times = [0, 0.1, 0.2, 0.21, 0.4]
+    serial, stream = ramp_relighter.stream(), ramp_relighter.stream()
+    pipelined = stream.relight_all(frames, DIM, timestamps=times)
+    for frame, seconds, relit in zip(frames, times, pipelined, strict=True):
+        np.testing.assert_array_equal(relit, serial.relight(frame, DIM, timestamp=seconds))
+        assert stream.face_count == serial.face_count
+    assert stream.face_count == 1
+
+
+def test_a_frame_that_fails_in_relight_all_does_not_hang_the_next(ramp_relighter, headshot):
+    with pytest.raises(ImageError, match="timestamp"):
+        list(ramp_relighter.stream().relight_all([headshot] * 3, timestamps=[0, math.nan, 1]))
+
+
 def test_a_bad_frame_or_timestamp_is_refused(ramp_relighter, headshot):
     with pytest.raises(ImageError, match="timestamp"):
         ramp_relighter.stream().relight(headshot, timestamp=math.nan)
