@@ -5,7 +5,8 @@ from pathlib import Path
 
 import numpy as np
 
-from relight.files.photo import PHOTO_SUFFIXES, read_photo
+from relight.files.formats import files_under
+from relight.files.photo import read_photo
 from relight.pipeline.faces import Face
 from relight.pipeline.geometry import Grid, Pyramid, Window
 from relight.pipeline.models import MediaPipeModel
@@ -17,9 +18,8 @@ _MESH_WINDOW = 1.5  # In face boxes.
 
 def read_photos(folder: Path) -> Iterator[tuple[Path, np.ndarray]]:
     """In name order, as upright 8-bit sRGB."""
-    for path in sorted(folder.iterdir()):
-        if path.suffix.lower() in PHOTO_SUFFIXES and not path.name.startswith("."):
-            yield path, read_photo(path).srgb
+    for path in files_under(folder):
+        yield path, read_photo(path).srgb
 
 
 def face_landmarks(photo: Pyramid, face: Face, window: Window, size: int) -> np.ndarray:
