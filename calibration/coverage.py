@@ -4,9 +4,9 @@ import math
 from collections import Counter
 from typing import get_args
 
-from calibration.faces import SKIN_TONES
 from calibration.samples import Exposure, Sample
 from calibration.sets import CalibrationSet
+from relight.skin import SKIN_TONES
 
 _DIRECTIONS = ("front", "left", "right", "above", "below", "rim")
 _INTENSITIES = ("weak", "medium", "strong")

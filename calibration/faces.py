@@ -3,17 +3,16 @@
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Literal, get_args
 
 import cv2
 import numpy as np
 from numpy.typing import NDArray
 
+from relight.files.formats import files_under
+from relight.skin import SkinTone
 from runtimes.bundle import sha256
 from runtimes.errors import UserError
 
-SkinTone = Literal["light", "medium", "dark"]
-SKIN_TONES: tuple[SkinTone, ...] = get_args(SkinTone)
 _LIGHT_ABOVE_DEGREES, _DARK_BELOW_DEGREES = 41, -10
 
 
@@ -50,16 +49,14 @@ def subject_of(rgba: NDArray[np.uint8]) -> NDArray[np.bool_]:
 
 def find_photos(paths: Iterable[Path]) -> list[Path]:
     """The given files, and every photo under the given folders."""
-    from relight.files.photo import PHOTO_SUFFIXES
-
     photos = []
     for path in paths:
         if not path.exists():
             raise CalibrationError(f"{path} does not exist")
-        inside = sorted(p for p in path.rglob("*") if p.suffix.lower() in PHOTO_SUFFIXES)
-        if path.is_dir() and not inside:
+        inside = files_under(path) if path.is_dir() else [path]
+        if not inside:
             raise CalibrationError(f"{path} holds no photos")
-        photos += inside or [path]
+        photos += inside
     return photos
 
 

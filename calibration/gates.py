@@ -1,4 +1,4 @@
-"""What each precision must reach against PyTorch in fp32, on the final image."""
+"""What each precision must reach against PyTorch in fp32."""
 
 from dataclasses import dataclass
 
@@ -10,6 +10,8 @@ MIN_INT8_SHARE = 0.8
 
 @dataclass(frozen=True)
 class Gate:
+    """A relighter's, on the final image."""
+
     mean_psnr: float
     worst_psnr: float
     brightness_shift: float
@@ -25,4 +27,19 @@ GATES: dict[Precision, Gate] = {
     "fp32": Gate(90, 80, 0.01),
     "fp16": Gate(50, 45, 0.5),
     "int8": Gate(40, 35, 1.0),
+}
+
+
+@dataclass(frozen=True)
+class LightGate:
+    """An estimator's, on the worst portrait."""
+
+    key_degrees: float
+    sphere_percent: float
+
+
+LIGHT_GATES: dict[Precision, LightGate] = {
+    "fp32": LightGate(0.01, 0.01),
+    "fp16": LightGate(1, 1),
+    "int8": LightGate(3, 3),
 }

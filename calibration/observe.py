@@ -7,7 +7,8 @@ from itertools import cycle, product
 import torch
 from torch import Tensor, fx
 
-from calibration.graph import visit
+from calibration.graph import inputs_of, visit
+from calibration.light_difference import relative_sphere
 from calibration.sets import CalibrationSet
 
 
@@ -36,9 +37,15 @@ def flat_fields(calibration: CalibrationSet, size: int) -> list[Example]:
     ]
 
 
-def displayed(relit: Tensor, example: Example) -> Tensor:
-    """The subject's pixels, as a screen shows them."""
-    return relit[0][:, example.subject].clamp(0, 1)
+def final_image(outputs: dict[str, Tensor], example: Example) -> Tensor:
+    """The relit subject's pixels as a screen shows them, or a ball under the estimated light."""
+    if "environment" in outputs:
+        return relative_sphere(outputs["environment"])
+    return outputs["relit"][0][:, example.subject].clamp(0, 1)
+
+
+def outputs_of(graph: fx.GraphModule, example: Example) -> dict[str, Tensor]:
+    return graph(**inputs_of(graph, example.image, example.light))
 
 
 def values_of(graph: fx.GraphModule, example: Example, names: Collection[str]) -> dict[str, Tensor]:
@@ -50,7 +57,7 @@ def values_of(graph: fx.GraphModule, example: Example, names: Collection[str]) -
             seen[node.name] = value
         return value
 
-    return visit(graph, keep, example.image, example.light) | seen
+    return visit(graph, keep, *inputs_of(graph, example.image, example.light).values()) | seen
 
 
 def with_gradients(
@@ -68,7 +75,7 @@ def with_gradients(
                 example.image.clone().requires_grad_(), example.light, example.subject
             )
             values = values_of(graph, tracked, names)
-            pixels = displayed(values["relit"], example)
+            pixels = final_image(values, example)
             signs = torch.randint(2, pixels.shape, generator=random) * 2 - 1
             total = (pixels * signs).sum() / max(pixels.numel(), 1) ** 0.5
             gradients = torch.autograd.grad(total, [values[name] for name in names])

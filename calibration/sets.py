@@ -12,8 +12,9 @@ from numpy.typing import NDArray
 from PIL import Image
 from pydantic import ValidationError
 
-from calibration.faces import SKIN_TONES, CalibrationError, Face, subject_of
+from calibration.faces import CalibrationError, Face, subject_of
 from calibration.samples import Sample, expose, image_tensor, light_tensor, spread_samples
+from relight.skin import SKIN_TONES
 from runtimes.atomic import atomic_file
 from runtimes.bundle import sha256
 from runtimes.manifest import Record, Versioned

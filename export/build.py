@@ -13,7 +13,7 @@ from calibration.graph import trace
 from calibration.planner import make_plan
 from calibration.quantise import Plan, quantise
 from calibration.sets import CalibrationSet
-from export.parity.cases import COLOUR_CHART, portrait_cases
+from export.parity.cases import COLOUR_CHART
 from export.parity.images import parity_faces
 from export.parity.judge import Judgement, judge
 from export.parity.reference import Reference
@@ -64,7 +64,7 @@ class Builder:
         int8 = precision == "int8"
         graph = quantise(self.graph, self.plan, converter.SCHEME) if int8 else self.graph
         # Always a render: a user's own parity photos must not travel inside the bundle.
-        portrait = portrait_cases(parity_faces(None, 1, ()), reference.size)[0]
+        portrait = reference.portraits(parity_faces(None, 1, ()))[0]
         chart = next(case for case in reference.cases if case.name == COLOUR_CHART)
         cases = {"portrait": portrait, "chart": chart}
         manifest = Manifest(

@@ -34,7 +34,7 @@ class Bundle:
     @classmethod
     def load(cls, folder: str | Path) -> "Bundle":
         """Read the manifest, and check every file against its hash."""
-        bundle = cls(Path(folder), _read_manifest(Path(folder) / MANIFEST))
+        bundle = cls(Path(folder), read_manifest(Path(folder)))
         for name, digest in bundle.manifest.files.items():
             path = bundle.folder / name
             if not path.is_file():
@@ -94,11 +94,12 @@ def staged_folder(folder: Path) -> Iterator[Path]:
         staging.rename(folder)
 
 
-def _read_manifest(path: Path) -> Manifest:
+def read_manifest(folder: Path) -> Manifest:
+    path = folder / MANIFEST
     if not path.is_file():
-        raise BundleError(f"{path.parent} is not a bundle: it has no {MANIFEST}")
+        raise BundleError(f"{folder} is not a bundle: it has no {MANIFEST}")
     try:
-        return Manifest.read(path.read_bytes(), FORMAT_VERSION, path.parent)
+        return Manifest.read(path.read_bytes(), FORMAT_VERSION, folder)
     except ValidationError as error:
         problem = error.errors()[0]
         where = ".".join(map(str, problem["loc"])) or "the file"

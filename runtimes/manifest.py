@@ -98,6 +98,13 @@ class ParityResult(Record):
     worst_psnr: float | None = None
 
 
+class LightParityResult(ParityResult):
+    """An estimator's. Its PSNR is that of the encoded map."""
+
+    worst_key_degrees: float
+    worst_sphere_percent: float
+
+
 class Manifest(Versioned):
     format_version: int = FORMAT_VERSION
     model: str
@@ -110,7 +117,7 @@ class Manifest(Versioned):
     tools: dict[str, str] = {}
     engine: Engine | None = None
     quantisation: Quantisation | None = None
-    parity: tuple[ParityResult, ...] = ()
+    parity: tuple[LightParityResult | ParityResult, ...] = ()
     references: tuple[FileName, ...] = ()
     """Folders under `reference/`, each with the inputs and PyTorch's outputs of one case."""
     replay_psnr: dict[str, float] = {}

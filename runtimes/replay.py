@@ -6,7 +6,7 @@ from pathlib import Path
 import numpy as np
 
 from runtimes.bundle import Bundle
-from runtimes.compare import psnr
+from runtimes.compare import scaled_psnr
 from runtimes.errors import UserError
 from runtimes.manifest import Manifest, TensorSpec
 from runtimes.runner import Array, Tensors, from_file_layout, to_file_layout
@@ -38,13 +38,12 @@ def read_reference(bundle: Bundle, case: str, specs: Iterable[TensorSpec]) -> Te
 
 
 def replay(bundle: Bundle, run: Pipeline) -> dict[str, float]:
-    """Each output's worst PSNR. The peak is one, or the reference's largest value if greater."""
+    """Each output's worst PSNR."""
     scores: dict[str, list[float]] = {}
     for case in bundle.manifest.references:
         actual = run(read_reference(bundle, case, bundle.manifest.inputs))
         for name, expected in read_reference(bundle, case, bundle.manifest.outputs).items():
-            peak = max(1.0, float(np.abs(expected).max()))
-            scores.setdefault(name, []).append(psnr(actual[name], expected, peak))
+            scores.setdefault(name, []).append(scaled_psnr(actual[name], expected))
     return {name: min(values) for name, values in scores.items()}
 
 

@@ -98,14 +98,15 @@ class BundleSubject(Subject):
 
 
 class ShippedSubject(Subject):
-    """What `Relighter("full")` or `Relighter("mobile")` runs."""
+    """`full`, `mobile` or `estimator`, as the package runs it without an export."""
 
     def import_backend(self) -> None:
         import_module(BACKENDS["onnx"])
 
     def load(self) -> Loaded:
         runners = open_shipped(self.source, self.options)
-        return _graph_works(runners, _plain_inputs(runners["encode"].spec.inputs[0].shape[-1]))
+        image = next(iter(runners.values())).spec.inputs[0]
+        return _graph_works(runners, _plain_inputs(image.shape[-1]))
 
 
 class EagerSubject(Subject):
@@ -118,10 +119,11 @@ class EagerSubject(Subject):
     def load(self) -> Loaded:
         import torch
 
-        from relight.networks.checkpoint import load_checkpoint
+        from relight.networks.checkpoint import load_network
 
-        network = load_checkpoint(self.source)
-        inputs = [torch.from_numpy(it) for it in _plain_inputs(network.config.size).values()]
+        network = load_network(self.source)
+        image, light = map(torch.from_numpy, _plain_inputs(network.config.size).values())
+        inputs = (image,) if network.config.architecture == "estimator" else (image, light)
         torch.set_num_threads(self.options.threads or torch.get_num_threads())
 
         @torch.inference_mode()

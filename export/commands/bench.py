@@ -21,13 +21,15 @@ from runtimes.runner import RunOptions
 
 
 def bench(
-    models: Annotated[list[str], typer.Argument(metavar="BUNDLE...", help="Or full, or mobile.")],
+    models: Annotated[
+        list[str], typer.Argument(metavar="BUNDLE...", help="Or full, mobile or estimator.")
+    ],
     against: Annotated[
         list[Path] | None,
         typer.Option(exists=True, dir_okay=False, help="Any ONNX or TFLite model, to compare."),
     ] = None,
     eager: Annotated[
-        list[str] | None, typer.Option(help="full, mobile or a checkpoint, in plain PyTorch.")
+        list[str] | None, typer.Option(help="A shipped model or a checkpoint, in plain PyTorch.")
     ] = None,
     photo: Annotated[
         list[Path] | None, typer.Option(help="Also time each stage of relighting this photo.")

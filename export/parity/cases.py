@@ -2,12 +2,14 @@
 
 import math
 from dataclasses import dataclass
+from typing import get_args
 
 import numpy as np
 from numpy.typing import NDArray
 
-from calibration.faces import Face, SkinTone, subject_of
-from calibration.samples import image_tensor, light_tensor
+from calibration.faces import Face, subject_of
+from calibration.samples import Exposure, expose, image_tensor, light_tensor
+from relight.skin import SkinTone
 from runtimes.runner import Tensors
 
 LIGHTS = {
@@ -25,23 +27,22 @@ _PORTRAIT_CASES = 32
 class Case:
     name: str
     rgba: NDArray[np.uint8]
-    light: str
+    light: str | None
+    """None for an estimator, which takes no light."""
     skin_tone: SkinTone | None = None
     """None for a probe: an input that is no portrait."""
 
     @property
     def inputs(self) -> Tensors:
-        return {
-            "image": image_tensor(self.rgba[..., :3]),
-            "light": light_tensor(LIGHTS[self.light]),
-        }
+        light = {"light": light_tensor(LIGHTS[self.light])} if self.light else {}
+        return {"image": image_tensor(self.rgba[..., :3]), **light}
 
     @property
     def subject(self) -> NDArray[np.bool_]:
         return subject_of(self.rgba)
 
     def __str__(self) -> str:
-        return f"{self.name}, {self.light} light"
+        return f"{self.name}, {self.light} light" if self.light else self.name
 
 
 def portrait_cases(faces: list[Face], size: int) -> list[Case]:
@@ -55,7 +56,18 @@ def portrait_cases(faces: list[Face], size: int) -> list[Case]:
     ]
 
 
-def probe_cases(size: int) -> list[Case]:
+def exposure_cases(faces: list[Face], size: int) -> list[Case]:
+    """For an estimator: each face at every exposure."""
+    cases = []
+    for face in faces:
+        for exposure in get_args(Exposure):
+            rgba = face.resized(size)
+            rgba[..., :3] = expose(rgba[..., :3], exposure)
+            cases.append(Case(f"{face.name}, {exposure} exposure", rgba, None, face.skin_tone))
+    return cases
+
+
+def probe_cases(size: int, light: str | None = "key") -> list[Case]:
     # Every mix of 32, 128 and 255 but the greys: no swap of channels or axes leaves it the same.
     levels = np.array([32, 128, 255])[np.indices((3, 3, 3)).reshape(3, -1).T]
     swatches = levels[np.ptp(levels, axis=1) > 0].reshape(4, 6, 3)
@@ -72,5 +84,5 @@ def probe_cases(size: int) -> list[Case]:
     for name, picture in pictures.items():
         rgba = np.full((size, size, 4), 255, np.uint8)
         rgba[..., :3] = picture
-        cases.append(Case(name, rgba, "key"))
+        cases.append(Case(name, rgba, light))
     return cases

@@ -4,15 +4,13 @@ from collections import Counter
 from dataclasses import dataclass, field
 from functools import partial
 
-from calibration.faces import SKIN_TONES
-from calibration.gates import GATES, MIN_INT8_SHARE
-from export.parity.cases import Case
+from calibration.gates import MIN_INT8_SHARE
+from export.parity.criteria import Score, Summary, all_misses, criterion
 from export.parity.divergence import first_divergence
-from export.parity.metrics import Score, final_picture, picture, score
-from export.parity.pictures import Pictures, compare_pictures
+from export.parity.pictures import Pictures
 from export.parity.reference import Reference
-from export.parity.verdict import Summary, misses, summarise
 from export.targets import exporter
+from relight.skin import SKIN_TONES
 from runtimes.bundle import Bundle
 from runtimes.manifest import Engine, Evidence, ParityResult, Quantisation
 from runtimes.replay import replay
@@ -66,13 +64,15 @@ class Judgement:
 
     def for_manifest(self) -> tuple[ParityResult, ...]:
         results = [
-            ParityResult(
-                backend=check.backend,
-                evidence=check.evidence,
-                passed=not check.misses,
-                images=check.portraits.images,
-                mean_psnr=round(check.portraits.mean_psnr, 2),
-                worst_psnr=round(check.portraits.worst_psnr, 2),
+            check.portraits.recorded(
+                ParityResult(
+                    backend=check.backend,
+                    evidence=check.evidence,
+                    passed=not check.misses,
+                    images=check.portraits.images,
+                    mean_psnr=round(check.portraits.mean_psnr, 2),
+                    worst_psnr=round(check.portraits.worst_psnr, 2),
+                )
             )
             for check in self.checks
         ]
@@ -107,33 +107,28 @@ def judge(bundle: Bundle, reference: Reference, accelerator: str | None = None) 
 
 
 def _check(bundle: Bundle, reference: Reference, runners: dict[str, Runner]) -> CheckResult:
-    run, gate = partial(run_in_order, runners), GATES[bundle.manifest.precision]
-
-    def pictures_of(case: Case) -> tuple:
-        outputs, expected = run(case.inputs), picture(reference.outputs(case)["relit"])
-        return final_picture(outputs, expected), expected, outputs
-
-    scores = {case: score(case, *pictures_of(case)) for case in reference.cases}
+    run, precision = partial(run_in_order, runners), bundle.manifest.precision
+    rules = criterion(bundle.manifest)
+    scores = {it: rules.score(it, run(it.inputs), reference.outputs(it)) for it in reference.cases}
     portraits = [it for it in scores.values() if it.skin_tone]
     probes = [it for it in scores.values() if not it.skin_tone]
     by_tone = {tone: [it for it in portraits if it.skin_tone == tone] for tone in SKIN_TONES}
-    missed = misses(summarise(portraits), probes, gate)
-
-    def margin(case: Case) -> float:
-        return scores[case].psnr - (gate.worst_psnr if case.skin_tone else gate.probe_psnr)
-
-    worst = min(scores, key=margin)
+    summary = rules.summarise(portraits)
+    missed = all_misses(rules, summary, probes, precision)
+    worst = min(
+        scores, key=lambda it: (not scores[it].non_finite, rules.margin(scores[it], precision))
+    )
     if missed:
         missed.append(first_divergence(bundle, reference, worst))
     runner = next(iter(runners.values()))
     return CheckResult(
         backend=runner.backend,
         evidence=runner.evidence,
-        portraits=summarise(portraits),
-        by_skin_tone={tone: summarise(group) for tone, group in by_tone.items() if group},
+        portraits=summary,
+        by_skin_tone={tone: rules.summarise(group) for tone, group in by_tone.items() if group},
         probes=probes,
         replay=replay(bundle, run),
         placement=dict(sum((Counter(it.placement()) for it in runners.values()), Counter())),
         misses=missed,
-        worst=compare_pictures(worst, *pictures_of(worst)[:2]),
+        worst=rules.pictures(worst, run(worst.inputs), reference.outputs(worst)),
     )

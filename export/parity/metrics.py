@@ -6,11 +6,11 @@ import numpy as np
 from skimage.color import deltaE_ciede2000, rgb2lab
 from skimage.metrics import structural_similarity
 
-from calibration.faces import SkinTone
 from export.parity.cases import Case
 from export.parity.reference import relit_by_maps
 from relight.contract import LUMA
-from runtimes.compare import psnr
+from relight.skin import SkinTone
+from runtimes.compare import count_non_finite, psnr
 from runtimes.runner import Array, Tensors
 
 _LUMA = np.array(LUMA, np.float32)
@@ -32,6 +32,9 @@ class Score:
     """The largest step in the error from one column to the next."""
     non_finite: int
 
+    def __str__(self) -> str:
+        return f"{self.case} {self.psnr:.1f} dB"
+
 
 def picture(relit: Array) -> Array:
     """(S, S, 3), as a screen shows it."""
@@ -45,9 +48,9 @@ def final_picture(outputs: Tensors, expected: Array) -> Array:
     return min(pictures, key=lambda candidate: psnr(candidate, expected))
 
 
-def score(case: Case, actual: Array, expected: Array, outputs: Tensors) -> Score:
+def score_picture(case: Case, actual: Array, expected: Array, outputs: Tensors) -> Score:
     subject = case.subject
-    non_finite = sum(int((~np.isfinite(values)).sum()) for values in outputs.values())
+    non_finite = count_non_finite(outputs)
     pixels, wanted = actual[subject], expected[subject]
     grey, wanted_grey = actual @ _LUMA, expected @ _LUMA
     shift = 255 * (grey - wanted_grey)

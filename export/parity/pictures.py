@@ -21,8 +21,8 @@ class Pictures:
     """Base64, by caption."""
 
 
-def compare_pictures(case: Case, actual: Array, expected: Array) -> Pictures:
-    difference = np.abs(actual - expected).max(2) * case.subject
+def compare_pictures(case: Case, actual: Array, expected: Array, judged: np.ndarray) -> Pictures:
+    difference = np.abs(actual - expected).max(2) * judged
     largest = float(difference.max())
     heat = cv2.applyColorMap(_eight_bit(difference / (largest or 1)), cv2.COLORMAP_INFERNO)
     pictures = {

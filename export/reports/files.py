@@ -8,6 +8,7 @@ from typing import TYPE_CHECKING, Any
 
 from pydantic_core import to_jsonable_python
 
+from export.reports.terminal import checks_by_kind
 from runtimes.atomic import write_atomically
 from runtimes.extras import needs_extra
 
@@ -36,7 +37,7 @@ def write_parity(judgements: Sequence["Judgement"], json: Path | None, html: Pat
     if json:
         write_json(json, bundles=[_without_pictures(judgement) for judgement in judgements])
     if html:
-        write_html(html, "parity.html", judgements=judgements)
+        write_html(html, "parity.html", judgements=judgements, tables=checks_by_kind(judgements))
 
 
 def _without_pictures(judgement: "Judgement") -> dict[str, Any]:

@@ -8,7 +8,7 @@ from rich.console import Console
 from rich.table import Column, Table
 
 if TYPE_CHECKING:
-    from export.parity.judge import Judgement
+    from export.parity.judge import CheckResult, Judgement
 
 _UNLIMITED = 1000  # Narrowing a table to the terminal would cut its figures short.
 
@@ -24,27 +24,31 @@ def print_table(labels: list[str], figures: list[str], rows: Iterable[Sequence[s
     Console(markup=False, emoji=False, highlight=False, width=_UNLIMITED).print(table)
 
 
-def print_parity(judgements: Sequence["Judgement"]) -> None:
-    rows = []
+def checks_by_kind(
+    judgements: Sequence["Judgement"],
+) -> list[list[tuple["Judgement", "CheckResult"]]]:
+    """Relighters and estimators have other figures, so each kind gets a table."""
+    kinds: dict[type, list[tuple[Judgement, CheckResult]]] = {}
     for judgement in judgements:
         for check in judgement.checks:
-            it = check.portraits
-            rows.append(
-                [
-                    judgement.bundle,
-                    f"{check.backend} ({check.evidence})",
-                    "FAIL" if check.misses or judgement.problems else "pass",
-                    f"{judgement.model_bytes / 1e6:.1f}",
-                    f"{it.mean_psnr:.1f}",
-                    f"{it.worst_psnr:.1f}",
-                    f"{it.mean_ssim:.4f}",
-                    f"{it.mean_ciede2000:.2f}",
-                    f"{it.brightness_shift:+.2f}",
-                    str(it.non_finite),
-                ]
-            )
-    figures = ["MB", "Mean\ndB", "Worst\ndB", "SSIM", "ΔE00", "Shift", "Not\nfinite"]
-    print_table(["Bundle", "Backend", "Gate"], figures, rows)
+            kinds.setdefault(type(check.portraits), []).append((judgement, check))
+    return list(kinds.values())
+
+
+def print_parity(judgements: Sequence["Judgement"]) -> None:
+    for checks in checks_by_kind(judgements):
+        rows = [
+            [
+                judgement.bundle,
+                f"{check.backend} ({check.evidence})",
+                "FAIL" if check.misses or judgement.problems else "pass",
+                f"{judgement.model_bytes / 1e6:.1f}",
+                *check.portraits.figures(detailed=False).values(),
+            ]
+            for judgement, check in checks
+        ]
+        headings = checks[0][1].portraits.figures(detailed=False)
+        print_table(["Bundle", "Backend", "Gate"], ["MB", *headings], rows)
     for judgement in judgements:
         for note in judgement.notes:
             print(f"{judgement.bundle}: {note}")

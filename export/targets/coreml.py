@@ -14,6 +14,7 @@ from export.lint import coreml as rules
 from export.programs import Program
 from export.simulators.coreml import CoreMlSimulator, read_package
 from export.targets import Check, Spy
+from relight.contract import ENVIRONMENT_FLOOR
 from runtimes.bundle import Bundle
 from runtimes.manifest import GraphSpec, Precision, TensorSpec
 from runtimes.runner import Runner
@@ -28,6 +29,7 @@ _DESCRIPTIONS = {
     "gain": "Multiplies the gamma-encoded image, once upsampled.",
     "offset": "Is added after the gain.",
     "relit": "The crop under the new light alone. 1 is white, and it is not clipped.",
+    "environment": f"The light: a latitude-longitude map of log(radiance + {ENVIRONMENT_FLOOR}).",
 }
 
 

@@ -5,10 +5,10 @@ import pytest
 import torch
 from scipy.stats import spearmanr
 
-from calibration import planner
+from calibration import trials
 from calibration.gates import GATES, MIN_INT8_SHARE, Gate
 from calibration.graph import trace
-from calibration.observe import displayed, examples
+from calibration.observe import examples, final_image
 from calibration.planner import make_plan
 from calibration.quantise import Scheme, activation_grid, quantise, round_activation
 from calibration.ranges import least_error_range, percentile_range
@@ -33,7 +33,7 @@ def calibration():
 def plan_for(gate, graph, calibration, method="error"):
     with pytest.MonkeyPatch.context() as patch:
         patch.setitem(GATES, "int8", Gate(gate, -100, 1))
-        patch.setattr(planner, "_MARGIN_DB", 0)
+        patch.setattr(trials, "_MARGIN_DB", 0)
         return make_plan(graph, SIZE, calibration, method)
 
 
@@ -43,8 +43,8 @@ def errors(graph, plan, calibration, scheme=Scheme.INTEGER):
         [
             float(
                 (
-                    displayed(rounded(it.image, it.light)["relit"], it)
-                    - displayed(graph(it.image, it.light)["relit"], it)
+                    final_image(rounded(it.image, it.light), it)
+                    - final_image(graph(it.image, it.light), it)
                 )
                 .square()
                 .mean()

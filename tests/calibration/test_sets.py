@@ -9,11 +9,12 @@ from skimage.data import astronaut
 
 from calibration.cli import calibrate
 from calibration.coverage import coverage
-from calibration.faces import SKIN_TONES, CalibrationError, Face
+from calibration.faces import CalibrationError, Face, find_photos
 from calibration.samples import spread_samples
 from calibration.sets import DEFAULT_CALIBRATION, DEFAULT_PARITY, choose_faces, read_set, write_set
 from relight.contract import TRAINED_DISTANCE, TRAINED_OFF_AXIS_DEGREES
 from relight.pipeline.subject import SubjectFinder
+from relight.skin import SKIN_TONES
 from runtimes.errors import UserError
 
 SKIN = {"light": (235, 200, 180), "medium": (185, 135, 100), "dark": (80, 50, 35)}
@@ -62,6 +63,14 @@ def test_bad_photos_are_named_and_leave_no_set(photos, tmp_path):
         with pytest.raises(UserError, match=message):
             calibrate([path], tmp_path / "set.zip")
     assert not (tmp_path / "set.zip").exists()
+
+
+def test_photos_are_found_at_any_depth_but_not_where_hidden(tmp_path):
+    root = tmp_path / ".photos"
+    for name in ("b.JPG", "a/c.png", "._b.jpg", ".cache/d.jpg", "e.jpg/notes.txt"):
+        (root / name).parent.mkdir(parents=True, exist_ok=True)
+        (root / name).touch()
+    assert find_photos([root]) == [root / "a/c.png", root / "b.JPG"]
 
 
 def test_a_photo_is_never_overwritten(photos):

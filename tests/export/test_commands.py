@@ -8,9 +8,9 @@ from PIL import Image
 from skimage.data import astronaut
 
 from calibration.cli import calibrate
-from calibration.faces import SKIN_TONES
 from export.commands.export import _combinations
 from relight.networks.checkpoint import load_checkpoint, save_checkpoint
+from relight.skin import SKIN_TONES
 from relight.weights import SHIPPED, checkpoint_path
 from runtimes.bundle import Bundle, sha256
 
@@ -31,7 +31,7 @@ def test_the_default_is_fp16_but_fp32_for_onnx():
     [
         (["--size", "100"], "--size must be a multiple of 32 from 64"),
         (["--size", "0"], "--size must be a multiple of 32 from 64"),
-        (["--model", "tiny"], "tiny is not `full`, `mobile` or a checkpoint"),
+        (["--model", "tiny"], "tiny is not `full`, `mobile`, `estimator` or a checkpoint"),
         (["--model", __file__], "is not a whole safetensors file"),
         (["--calibration", __file__], "--calibration is for int8"),
         (["--calibration", __file__, "--precision", "int8"], "is not a whole set"),

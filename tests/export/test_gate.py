@@ -13,9 +13,11 @@ from calibration import samples
 from calibration.gates import GATES
 from calibration.sets import DEFAULT_CALIBRATION, read_set, write_set
 from export import build
+from export.parity import relit
 from export.parity.cases import DARK_RAMP, LIGHTS, probe_cases
-from export.parity.metrics import score
-from export.parity.verdict import misses, summarise
+from export.parity.criteria import all_misses
+from export.parity.metrics import score_picture
+from export.parity.relit import misses, summarise
 from export.targets import coreml, tflite
 from relight.networks.checkpoint import load_checkpoint, save_checkpoint
 from relight.networks.config import NetworkConfig
@@ -139,8 +141,8 @@ def int8_misses(distort, probe=None):
     for case in (portrait, *probes):
         exact = case.rgba[..., :3] / np.float32(255)
         actual = distort(exact) if case.name == (probe or "portrait") else exact
-        scores.append(score(case, np.nan_to_num(actual), exact, {"relit": actual}))
-    return misses(summarise(scores[:1]), scores[1:], GATES["int8"])
+        scores.append(score_picture(case, np.nan_to_num(actual), exact, {"relit": actual}))
+    return all_misses(relit, summarise(scores[:1]), scores[1:], "int8")
 
 
 def test_faults_too_small_for_psnr_have_their_own_gates():
@@ -163,8 +165,8 @@ def test_one_probe_that_is_not_finite_fails(probe):
 def test_one_bad_image_fails_whatever_the_mean():
     case = probe_cases(64)[4]
     picture = case.rgba[..., :3] / np.float32(255)
-    good = score(case, picture, picture, {})
-    (miss,) = misses(summarise([good] * 99 + [replace(good, psnr=44)]), [good], GATES["fp16"])
+    good = score_picture(case, picture, picture, {})
+    (miss,) = misses(summarise([good] * 99 + [replace(good, psnr=44)]), [good], "fp16")
     assert miss == "worst PSNR is 44.0 dB, under 45"
 
 
