@@ -1,7 +1,6 @@
 """The one step at full size: enlarge the canvas's maps and apply them to the original."""
 
 import math
-from concurrent.futures import ThreadPoolExecutor
 
 import cv2
 import numpy as np
@@ -9,10 +8,10 @@ import numpy as np
 from relight.pipeline.geometry import Grid, to_unit
 from relight.pipeline.maps import Maps
 from relight.pipeline.rasters import tripled
+from relight.pipeline.threads import for_each
 
 _TILE_PIXELS = 40_000  # Small enough for a tile's floats to stay in the CPU's cache.
 _LEAST_TILE_CELLS = 8  # Along a side. Each tile also enlarges a rim of its neighbours' cells.
-_WORTH_THREADS = 3e6  # Pixels.
 _DEPTHS = {np.dtype(np.uint8): cv2.CV_8U, np.dtype(np.uint16): cv2.CV_16U}
 
 
@@ -42,13 +41,7 @@ def composite(
                 across = _Span(column + x, width, factor, left, image.shape[1])
                 _light_tile(image, levels, mask, down, across)
 
-    rows = range(0, canvas.rows, side)
-    if cv2.getNumThreads() > 1 and canvas.window.area > _WORTH_THREADS:
-        with ThreadPoolExecutor(cv2.getNumThreads()) as pool:
-            list(pool.map(light_band, rows))
-    else:
-        for row in rows:
-            light_band(row)
+    for_each(light_band, range(0, canvas.rows, side), canvas.window)
     return image
 
 

@@ -2,6 +2,7 @@
 
 import math
 from collections.abc import Iterable, Iterator
+from functools import partial
 from typing import NamedTuple
 
 import numpy as np
@@ -10,6 +11,7 @@ from relight.contract import CROP_PER_FACE
 from relight.pipeline.geometry import Grid, Pyramid, Window
 from relight.pipeline.models import MediaPipeModel
 from relight.pipeline.rasters import ramp
+from relight.pipeline.threads import for_each
 
 _CANDIDATE_SCORE = 0.4
 _CONFIRMED_SCORE = 0.6
@@ -118,8 +120,10 @@ class FaceFinder:
         for zoom in _ZOOMS:
             if zoom > 1 and longest / zoom < self._far.size / 2:
                 break
-            for tile in tiles(photo.window, zoom):
-                faces += self.scan(photo, tile, faces)
+            squares = list(tiles(photo.window, zoom))
+            candidates = for_each(partial(self._far.detect, photo), squares, photo.window)
+            for tile, seen in zip(squares, candidates, strict=True):
+                faces += self._confirmed(photo, tile, seen, faces)
             if zoom == 1:
                 faces += self.scan_close_up(photo, faces)
             elif min((face.side for face in faces), default=0) > _EASILY_SEEN * longest / zoom:
@@ -127,10 +131,16 @@ class FaceFinder:
         return sorted(faces, key=lambda face: -face.side)
 
     def scan(self, photo: Pyramid, tile: Window, known: list[Face]) -> list[Face]:
-        """The new faces in one square. Either model alone takes some tie knots for faces."""
+        """The new faces in one square."""
+        return self._confirmed(photo, tile, self._far.detect(photo, tile), known)
+
+    def _confirmed(
+        self, photo: Pyramid, tile: Window, candidates: list[Face], known: list[Face]
+    ) -> list[Face]:
+        """Either model alone takes some tie knots for faces."""
         zoom = max(photo.window.width, photo.window.height) / tile.width
         needed, found = _CONFIRMED_SCORE + _STRICTER_PER_ZOOM * zoom, []
-        for candidate in _unknown(self._far.detect(photo, tile), known):
+        for candidate in _unknown(candidates, known):
             near = self._near.look_again(photo, candidate)
             far = near and self._far.look_again(photo, near)
             if near and far and (near.score + far.score) / 2 > needed:

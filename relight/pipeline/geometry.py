@@ -1,6 +1,7 @@
 """Rectangles in a photo, and resampling between rasters that cover them."""
 
 import math
+import threading
 from collections.abc import Iterable
 from typing import NamedTuple
 
@@ -99,16 +100,18 @@ class Pyramid:
 
     def __init__(self, image: np.ndarray) -> None:
         self._levels = [image]
+        self._lock = threading.Lock()
         self.window = Window(0, 0, image.shape[1], image.shape[0])
 
     def level(self, reduction: float) -> tuple[np.ndarray, Grid]:
         """The smallest halving that is reduced by no more than `reduction`."""
         reduction = min(reduction, self.window.width, self.window.height)
         index = max(math.floor(math.log2(reduction)), 0)
-        while len(self._levels) <= index:
-            rows, columns = (side // 2 for side in self._levels[-1].shape[:2])
-            even = self._levels[-1][: 2 * rows, : 2 * columns]
-            self._levels.append(cv2.resize(even, (columns, rows), interpolation=cv2.INTER_AREA))
+        with self._lock:
+            while len(self._levels) <= index:
+                rows, columns = (side // 2 for side in self._levels[-1].shape[:2])
+                even = self._levels[-1][: 2 * rows, : 2 * columns]
+                self._levels.append(cv2.resize(even, (columns, rows), interpolation=cv2.INTER_AREA))
         rows, columns = self._levels[index].shape[:2]
         return self._levels[index], Grid(
             Window(0, 0, columns << index, rows << index), columns, rows

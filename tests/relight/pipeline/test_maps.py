@@ -73,7 +73,7 @@ def test_composite_is_the_same_on_several_threads(monkeypatch):
     _, grid = Pyramid(image).level(4)
     maps = Maps(*uniform(random, 0, 1, (2, grid.rows, grid.columns, 3)))
     alone = composite(image, grid, maps, maps.gain[..., 0])
-    monkeypatch.setattr("relight.pipeline.composite._WORTH_THREADS", 0)
+    monkeypatch.setattr("relight.pipeline.threads._WORTH_THREADS", 0)
     monkeypatch.setattr(cv2, "getNumThreads", lambda: 3)
     np.testing.assert_array_equal(composite(image, grid, maps, maps.gain[..., 0]), alone)
 

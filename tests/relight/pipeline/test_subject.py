@@ -70,3 +70,11 @@ def test_a_mask_that_floods_the_picture_is_cut_back_to_the_person(finder, astron
     alpha, canvas = subject.matte.alpha, subject.canvas.grid
     assert alpha[canvas.part(subject.faces[0].around(0.8))[1]].min() == 1
     assert not alpha[:100, :40].any()
+
+
+def test_several_threads_find_the_same_faces(finder, headshot, monkeypatch):
+    group = np.hstack([headshot, headshot[:, ::-1], headshot])
+    alone = finder.find(group, 256).faces
+    monkeypatch.setattr("relight.pipeline.threads._WORTH_THREADS", 0)
+    monkeypatch.setattr(cv2, "getNumThreads", lambda: 3)
+    assert finder.find(group, 256).faces == alone
