@@ -78,8 +78,6 @@ class OnnxRunner(Runner):
         """`weights` fills the external initialisers of a graph that was saved without them."""
         super().__init__(spec)
         settings = session_options(options)
-        # A worker that spins for longer takes its core from the next frame of a stream.
-        settings.add_session_config_entry("session.intra_op.spin_duration_us", "20")
         # What an arena holds is lost to the rest of the process, which then takes fresh pages.
         settings.enable_cpu_mem_arena = not weights
 

@@ -7,7 +7,13 @@ from pathlib import Path
 from typing import NamedTuple
 
 from relight.errors import OutputError, RelightError
-from relight.files.formats import PHOTO_FORMATS, VIDEO_OUTPUTS, VIDEO_STAND_INS, VIDEO_SUFFIXES
+from relight.files.formats import (
+    PHOTO_FORMATS,
+    VIDEO_OUTPUTS,
+    VIDEO_STAND_INS,
+    VIDEO_SUFFIXES,
+    files_under,
+)
 
 
 class Job(NamedTuple):
@@ -49,13 +55,10 @@ def _sources(inputs: Sequence[Path], output: Path) -> Iterator[tuple[Path, Path]
             yield given, Path(given.name)
             continue
         nested = given.resolve() in output.resolve().parents
-        for path in sorted(given.rglob("*")):
-            name = path.relative_to(given)
-            hidden = any(part.startswith(".") for part in name.parts)
+        for path in files_under(given, (*PHOTO_FORMATS, *VIDEO_SUFFIXES)):
             earlier_result = nested and path.resolve().is_relative_to(output.resolve())
-            media = path.suffix.lower() in (*PHOTO_FORMATS, *VIDEO_SUFFIXES) and not path.is_dir()
-            if media and not hidden and not earlier_result:
-                yield path, name
+            if not earlier_result:
+                yield path, path.relative_to(given)
 
 
 def _renamed(name: Path, photo_suffix: str | None) -> Path:

@@ -15,12 +15,10 @@ from PIL import Image, ImageCms, UnidentifiedImageError
 from PIL.ExifTags import Base
 
 from relight.errors import ImageError
-from relight.files.formats import PHOTO_FORMATS
 from relight.files.metadata import capture_data
 from relight.files.profiles import Profile, icc_for_primaries
 from relight.pipeline.arrays import MAX_PIXELS, check_size, eight_bit
 
-PHOTO_SUFFIXES = frozenset(PHOTO_FORMATS)
 _HDR_TRANSFERS = (16, 18)  # PQ and HLG, in ITU-T H.273.
 _GREY_MODES = ("1", "L", "LA", "I;16", "I;16B", "I;16L")
 # For each EXIF orientation: whether to mirror, then how many quarter turns anticlockwise.

@@ -1,5 +1,6 @@
 """The way in: a model, and the finder of the people that it relights."""
 
+from functools import cache, partial
 from pathlib import Path
 
 import numpy as np
@@ -9,7 +10,7 @@ from relight.light import Lights
 from relight.pipeline.arrays import checked_image, checked_mask, eight_bit
 from relight.pipeline.portrait import Portrait
 from relight.pipeline.rasters import keep_freed_memory
-from relight.pipeline.stream import Stream
+from relight.pipeline.stream import Stream, network_for_pairs
 from relight.pipeline.subject import SubjectFinder
 from runtimes.runner import RunOptions
 
@@ -27,6 +28,7 @@ class Relighter:
         self._network = (
             shipped.open_network(model, options) if isinstance(model, str | Path) else model
         )
+        self._for_pairs = cache(partial(network_for_pairs, model, options))
         self._finder = SubjectFinder()
         keep_freed_memory()
 
@@ -50,7 +52,7 @@ class Relighter:
 
     def stream(self) -> Stream:
         """For the frames of one camera or video."""
-        return Stream(self._network, self._finder)
+        return Stream(self._network, self._finder, self._for_pairs)
 
     def _prepare(self, image: np.ndarray, mask: np.ndarray | None) -> Portrait:
         if mask is not None:

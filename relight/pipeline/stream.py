@@ -1,11 +1,14 @@
 """Relights the frames of a camera or a video, without flicker."""
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from concurrent.futures import Future, ThreadPoolExecutor
+from functools import partial
 from threading import Event
 
+import cv2
 import numpy as np
 
+from relight import shipped
 from relight.light import Lighting, Lights, as_lighting
 from relight.pipeline.arrays import checked_image
 from relight.pipeline.composite import composite
@@ -16,8 +19,22 @@ from relight.pipeline.rasters import tripled
 from relight.pipeline.subject import SubjectFinder
 from relight.pipeline.timing import stage
 from relight.shipped import Network
+from relight.weights import RELIGHTERS
+from runtimes.runner import RunOptions
 
 _Lit = tuple[np.ndarray, int]  # A frame, and how many faces it has.
+
+
+def network_for_pairs(model: object, options: RunOptions | None) -> Network | None:
+    """A shipped model with half the threads, since it is to run for two frames at once.
+
+    With all of them, its workers spin on the cores that the other frame needs.
+    """
+    options = options or RunOptions()
+    if model not in RELIGHTERS or options.accelerator or options.threads == 1:
+        return None
+    threads = max((options.threads or cv2.getNumThreads()) // 2, 1)
+    return shipped.open_network(str(model), RunOptions(threads))
 
 
 class _Progress:
@@ -30,8 +47,13 @@ class _Progress:
 class Stream:
     """Made by `Relighter.stream`, for one sequence of frames, fed from one thread at a time."""
 
-    def __init__(self, network: Network, finder: SubjectFinder) -> None:
-        self._network = network
+    def __init__(
+        self,
+        network: Network,
+        finder: SubjectFinder,
+        for_pairs: Callable[[], Network | None] = lambda: None,
+    ) -> None:
+        self._network, self._for_pairs = network, for_pairs
         self._follower = Follower(finder, network.size)
         self._past: tuple[Lighting, Maps] | None = None
         self.face_count = 0
@@ -47,7 +69,9 @@ class Stream:
     ) -> np.ndarray:
         """A frame with no face comes back unchanged. `timestamp` is in seconds; 30 Hz if None."""
         frame, lighting = checked_image(frame).copy(), as_lighting(lights, ambient)
-        relit, self.face_count = self._light(frame, lighting, timestamp, None, _Progress())
+        relit, self.face_count = self._light(
+            self._network, frame, lighting, timestamp, None, _Progress()
+        )
         return relit
 
     def relight_all(
@@ -64,12 +88,13 @@ class Stream:
         """
         lighting = as_lighting(lights, ambient)
         times = iter(() if timestamps is None else timestamps)
+        light = partial(self._light, self._for_pairs() or self._network)
         with ThreadPoolExecutor(2) as pool:
             waiting = progress = None
             for source in frames:
                 frame = checked_image(source).copy()  # A camera may reuse its buffer.
                 previous, progress, timestamp = progress, _Progress(), next(times, None)
-                task = pool.submit(self._light, frame, lighting, timestamp, previous, progress)
+                task = pool.submit(light, frame, lighting, timestamp, previous, progress)
                 ready, waiting = waiting, task
                 if ready:
                     yield self._collect(ready)
@@ -82,6 +107,7 @@ class Stream:
 
     def _light(
         self,
+        network: Network,
         frame: np.ndarray,
         lighting: Lighting,
         timestamp: float | None,
@@ -98,7 +124,7 @@ class Stream:
                 return frame, 0
             subject, presences, renewal = sighting
             strongest = max(presences)
-            shader = Shader(self._network, subject, [each / strongest for each in presences])
+            shader = Shader(network, subject, [each / strongest for each in presences])
             maps = shader(lighting)
             if previous:
                 previous.blended.wait()

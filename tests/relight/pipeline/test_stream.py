@@ -3,7 +3,8 @@ import math
 import numpy as np
 import pytest
 
-from relight import ImageError, Light
+from relight import ImageError, Light, Relighter
+from runtimes.runner import RunOptions
 
 DIM = Light(intensity=0.5**2.2)
 FACE = np.s_[100:150, 103:153]
@@ -83,6 +84,13 @@ def test_relight_all_keeps_time_and_counts_the_faces_of_the_frame_it_yields(
 def test_a_frame_that_fails_in_relight_all_does_not_hang_the_next(ramp_relighter, headshot):
     with pytest.raises(ImageError, match="timestamp"):
         list(ramp_relighter.stream().relight_all([headshot] * 3, timestamps=[0, math.nan, 1]))
+
+
+def test_relight_all_on_half_the_threads_gives_the_same_frames(headshot):
+    relighter, frames = Relighter("mobile", RunOptions(threads=2)), [headshot] * 3
+    serial = list(map(relighter.stream().relight, frames))
+    pipelined = list(relighter.stream().relight_all(frames))
+    np.testing.assert_allclose(pipelined, serial, atol=1)
 
 
 def test_a_bad_frame_or_timestamp_is_refused(ramp_relighter, headshot):
