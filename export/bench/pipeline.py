@@ -1,10 +1,13 @@
 """The pipeline around a network: a photo stage by stage, a video frame, and a whole process."""
 
 import io
+import os
 import subprocess
 import sys
 import tempfile
-from collections import defaultdict
+from collections import defaultdict, deque
+from collections.abc import Callable, Iterable, Iterator
+from contextlib import contextmanager
 from dataclasses import dataclass, field
 from itertools import cycle, islice
 from pathlib import Path
@@ -17,15 +20,14 @@ from PIL import Image, ImageOps
 from export.bench.results import Row
 from export.bench.subjects import Loaded, Subject
 from export.errors import ExportError
-from relight import Relighter
+from relight import Relighter, Stream
 from relight.files.photo import read_photo
 from relight.pipeline.timing import record_stages
 from runtimes.extras import needs_extra
-from runtimes.timing import seconds_of
+from runtimes.timing import Work, seconds_of
 
 _FRAME_SIZE = (1280, 720)
-_FRAMES_KEPT = 30
-_FRAMES_A_RUN = 10  # The tracker spreads some work across frames, so one frame says little.
+_FRAMES_A_RUN = 30  # The tracker spreads some work across frames, so one frame says little.
 
 
 @dataclass(frozen=True)
@@ -44,8 +46,7 @@ class PhotoSubject(_OnFile):
     stages: dict[str, list[float]] = field(default_factory=lambda: defaultdict(list))
 
     def load(self) -> Loaded:
-        relighter, image, jpeg = self._relighter(), read_photo(self.file).srgb, io.BytesIO()
-        Image.fromarray(image).save(jpeg, "JPEG", quality=90)
+        relighter, image = self._relighter(), read_photo(self.file).srgb
 
         def relight() -> None:
             with record_stages() as seconds:
@@ -53,14 +54,22 @@ class PhotoSubject(_OnFile):
             for stage, taken in seconds.items():
                 self.stages[stage].append(taken)
 
-        def recode() -> None:
-            Image.open(jpeg).save(io.BytesIO(), "JPEG", quality=90)
-
-        pixels = f"{image.size / 3e6:.1f} MP"
+        pixels, recode = f"{image.size / 3e6:.1f} MP", _recoding(image)
         return Loaded("pipeline", {f", {pixels} photo": relight, f": Pillow, {pixels}": recode})
 
     def annotate(self, row: Row, loaded: Loaded) -> None:
         row.parts_ms = {stage: 1000 * median(taken) for stage, taken in self.stages.items()}
+
+
+class PillowSubject(_OnFile):
+    def load(self) -> Loaded:
+        return Loaded("Pillow", {"": _recoding(read_photo(self.file).srgb)})
+
+
+def _recoding(image: np.ndarray) -> Work:
+    jpeg = io.BytesIO()
+    Image.fromarray(image).save(jpeg, "JPEG", quality=90)
+    return lambda: Image.open(jpeg).save(io.BytesIO(), "JPEG", quality=90)
 
 
 class VideoSubject(_OnFile):
@@ -72,19 +81,26 @@ class VideoSubject(_OnFile):
 
         try:
             with av.open(str(self.file)) as container:
-                decoded = islice(container.decode(video=0), _FRAMES_KEPT)
+                decoded = islice(container.decode(video=0), _FRAMES_A_RUN)
                 clip = [np.array(ImageOps.fit(it.to_image(), _FRAME_SIZE)) for it in decoded]
         except (av.FFmpegError, IndexError) as error:
             raise ExportError(f"{self.file} is not a video") from error
-        stream, frames = self._relighter().stream(), cycle(clip + clip[::-1])
+        relighter = self._relighter()
 
-        def relight() -> None:
-            for frame in islice(frames, _FRAMES_A_RUN):
-                stream.relight(frame)
-            if not stream.face_count:
-                raise ExportError(f"{self.file} shows no face at its start, so nothing is relit")
+        def timed(call: Callable[[Stream, Iterable[np.ndarray]], Iterator[np.ndarray]]) -> Work:
+            stream, frames = relighter.stream(), cycle(clip + clip[::-1])
 
-        return Loaded("pipeline", {", 720p frame": lambda: seconds_of(relight) / _FRAMES_A_RUN})
+            def relight() -> None:
+                deque(call(stream, islice(frames, _FRAMES_A_RUN)), maxlen=0)
+                if not stream.face_count:
+                    raise ExportError(f"{self.file} shows no face at its start: nothing is relit")
+
+            return lambda: seconds_of(relight) / _FRAMES_A_RUN
+
+        works = {", 720p frame by relight": timed(lambda stream, it: map(stream.relight, it))}
+        if self.options.threads != 1:
+            works = {", 720p frame by relight_all": timed(Stream.relight_all), **works}
+        return Loaded("pipeline", works)
 
 
 class ProcessSubject(_OnFile):
@@ -94,18 +110,36 @@ class ProcessSubject(_OnFile):
         def apply() -> None:
             with tempfile.TemporaryDirectory() as scratch:
                 options = ("-o", f"{scratch}/relit.jpg", "--model", self.source)
-                _python("from relight.cli import main; main()", "apply", str(self.file), *options)
+                self._python(
+                    "from relight.cli import main; main()", "apply", str(self.file), *options
+                )
 
         def imports() -> None:
-            _python("import onnxruntime, cv2, PIL.Image")
+            self._python("import onnxruntime, cv2, PIL.Image")
 
         return Loaded("process", {", relight apply": apply, ": bare imports": imports})
 
     def annotate(self, row: Row, loaded: Loaded) -> None:
         row.load_ms = row.peak_mb = None  # They would be those of the process that waits for it.
 
+    def _python(self, code: str, *arguments: str) -> None:
+        with _confined(self.options.threads):
+            done = subprocess.run(
+                [sys.executable, "-c", code, *arguments], capture_output=True, text=True
+            )
+        if done.returncode:
+            raise ExportError(done.stderr.strip().rpartition("\n")[2].removeprefix("error: "))
 
-def _python(code: str, *arguments: str) -> None:
-    done = subprocess.run([sys.executable, "-c", code, *arguments], capture_output=True, text=True)
-    if done.returncode:
-        raise ExportError(done.stderr.strip().rpartition("\n")[2].removeprefix("error: "))
+
+@contextmanager
+def _confined(cores: int | None) -> Iterator[None]:
+    """A process has no thread count, so it gets that many cores. Only Linux can do this."""
+    if sys.platform != "linux":
+        yield
+        return
+    permitted = os.sched_getaffinity(0)
+    os.sched_setaffinity(0, sorted(permitted)[:cores])
+    try:
+        yield
+    finally:
+        os.sched_setaffinity(0, permitted)

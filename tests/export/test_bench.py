@@ -47,7 +47,7 @@ def test_a_split_model_and_the_pipeline_around_it_are_timed(commands, tmp_path):
     )
     assert [name.removeprefix("mobile") for name in rows] == [
         *("", ", each further light", ", 0.1 MP photo", ": Pillow, 0.1 MP"),
-        *(", 720p frame", ", relight apply", ": bare imports"),
+        *(", 720p frame by relight", ", relight apply", ": bare imports"),
     ]
     assert {"find", "mask", "encode", "shade"} <= set(rows["mobile, 0.1 MP photo"]["parts_ms"])
 

@@ -1,0 +1,52 @@
+import json
+
+from PIL import Image
+from skimage.data import astronaut
+
+from export.bench import goals
+from export.bench.apart import Apart
+from export.bench.pipeline import PillowSubject
+from export.bench.results import Row
+from runtimes.runner import RunOptions
+
+# For each kind of subject, the milliseconds of each row that it gives.
+TIMES = {
+    "FileSubject": [80],
+    "EagerSubject": [100],
+    "Apart": [160],
+    "ShippedSubject": [40, 10],
+    "VideoSubject": [20],
+    "PhotoSubject": [60, 50],
+    "ProcessSubject": [300, 150],
+}
+
+
+def test_each_ratio_is_judged_against_its_goal(monkeypatch, tmp_path, capsys):
+    def measure(subjects, runs, profile):
+        return [
+            Row(subject.name, "", subject.options.threads, milliseconds, peak_mb=200)
+            for subject in subjects
+            for milliseconds in TIMES[type(subject).__name__]
+        ], []
+
+    monkeypatch.setattr(goals, "measure", measure)
+    monkeypatch.setattr(goals, "_enlarged", lambda image, megapixels, file: file)
+    goals.goals(tmp_path / "dpr.onnx", tmp_path / "clip.mkv", json=tmp_path / "goals.json")
+    lines = {" ".join(line.split()) for line in capsys.readouterr().out.splitlines()}
+    assert {
+        "full, network speed over eager PyTorch's at least 3 MISSED 2.50 MISSED 2.50",
+        "full, network speed over eager PyTorch's, apart at least 3 4.00 4.00",
+        "full, each further light speed over DPR's at least 4 8.00 8.00",
+        "mobile, 720p frame speed over DPR's at least 5 MISSED 4.00 MISSED 4.00",
+        "mobile, astronaut at 12 MP time over Pillow's at most 1 MISSED 1.20 MISSED 1.20",
+        "full, relight apply time over the imports' at most 3 2.00 2.00",
+        "mobile, 12 to 120 MP growth in time at most 10 1.00 1.00",
+    } <= lines
+    assert set(json.loads((tmp_path / "goals.json").read_text())["goals"]) == {"1", "2"}
+
+
+def test_a_subject_is_timed_in_a_process_of_its_own(tmp_path):
+    Image.fromarray(astronaut()).save(tmp_path / "a.jpg")
+    subject = Apart.of(PillowSubject("Pillow", RunOptions(1), tmp_path / "a.jpg"))
+    (work,) = subject.load().works.values()
+    assert work() > 0
