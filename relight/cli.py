@@ -90,7 +90,8 @@ def apply(
     jobs = plan(inputs, output, suffix)
     read = [*(job.source for job in jobs), *options.files, *filter(None, [mask])]
     guard = Guard(read, force=force)
-    relighter = Relighter(network)
+    # Given a name, a video can share the threads between two frames.
+    relighter = Relighter(model if any(job.is_video for job in jobs) else network)
     failed = Batch(relighter, chosen, ambient, guard, own_mask, keep_location).run(jobs)
     if len(jobs) > 1:
         typer.echo(f"Relit {len(jobs) - failed} of {len(jobs)} files into {output}")

@@ -13,7 +13,7 @@ from relight.training import camera
 from relight.training.dice import Dice
 from relight.training.framing import coordinates, imperfect_mask, photo_frame, reframe
 from relight.training.pool import People
-from relight.training.recipe import Recipe, Schedule
+from relight.training.recipe import Augmentation, Recipe, Schedule
 from relight.training.source_light import light_portraits
 
 _PAPER_INTENSITIES = (0.3, 1.0)
@@ -82,7 +82,7 @@ def _scene(people: People, recipe: Recipe, dice: Dice) -> tuple[Tensor, Tensor, 
     return layers[:, :-1].unflatten(1, (-1, 3)), layers[:, -1:].clamp(max=1), frame, positions
 
 
-def expose(pictures: Tensor, alpha: Tensor, dice: Dice) -> Tensor:
+def expose(pictures: Tensor, alpha: Tensor, settings: Augmentation, dice: Dice) -> Tensor:
     """One exposure and contrast for (B, K, 3, S, S). The first picture also gets a backdrop."""
     size = alpha.shape[2]
     mottling = dice.field(1, 24, size) + dice.field(1, 96, size) + 0.3 * dice.field(3, 10, size)
@@ -100,12 +100,14 @@ def expose(pictures: Tensor, alpha: Tensor, dice: Dice) -> Tensor:
     )
     behind = backdrop.clamp(0, 1) ** GAMMA * (1 - alpha)
     pictures[:, 0] = (pictures[:, 0] ** GAMMA + behind) ** (1 / GAMMA)
-    return camera.contrast(pictures, level, dice)
+    return camera.contrast(pictures, level, settings, dice)
 
 
-def _photograph(pictures: Tensor, alpha: Tensor, dice: Dice) -> tuple[Tensor, Tensor, Tensor]:
+def _photograph(
+    pictures: Tensor, alpha: Tensor, settings: Augmentation, dice: Dice
+) -> tuple[Tensor, Tensor, Tensor]:
     """The photo, the flat picture and the targets, as one imperfect camera would take them."""
-    pictures = expose(camera.colour_response(pictures, dice), alpha, dice)
+    pictures = expose(camera.colour_response(pictures, settings, dice), alpha, settings, dice)
     photo, flat = camera.shoulder(pictures[:, :2], dice).unbind(1)
     # The targets keep what the shoulder did to the person's colours, and their own headroom.
     targets = pictures[:, 2:] * ((flat + 0.01) / (pictures[:, 1] + 0.01))[:, None]
@@ -115,14 +117,14 @@ def _photograph(pictures: Tensor, alpha: Tensor, dice: Dice) -> tuple[Tensor, Te
 @torch.no_grad()
 def mix_batch(people: People, recipe: Recipe, count: int | None = None) -> Batch:
     dice = Dice(count or recipe.schedule.batch, people.pictures.device)
-    size = recipe.network.size
+    size, settings = recipe.network.size, recipe.augmentation
     pictures, alpha, frame, positions = _scene(people, recipe, dice)
-    if recipe.augmentation.camera_faults:
-        photo, flat, targets = _photograph(pictures, alpha, dice)
-        mask = imperfect_mask(alpha, dice) * frame * photo_frame(size, dice)
+    if settings.camera_faults:
+        photo, flat, targets = _photograph(pictures, alpha, settings, dice)
+        mask = imperfect_mask(alpha, dice) * frame * photo_frame(size, dice, settings.close_up_odds)
     else:
         photo, flat, targets, mask = pictures[:, 0], pictures[:, 1], pictures[:, 2:], alpha * frame
-    photo = (camera.jitter(photo, recipe.augmentation, dice) * 255).round() / 255
+    photo = (camera.jitter(photo, settings, dice) * 255).round() / 255
 
     lights = with_unit_irradiance(positions)
     if recipe.network.head == "rgb":

@@ -11,14 +11,14 @@ from relight.training.recipe import Augmentation
 _BLOCK = 8
 
 
-def colour_response(pictures: Tensor, dice: Dice) -> Tensor:
+def colour_response(pictures: Tensor, settings: Augmentation, dice: Dice) -> Tensor:
     """White balance, saturation and grey film, alike for all of (B, K, 3, S, S)."""
     warmth = torch.linspace(1, -1, 3, device=dice.device)[:, None, None]
     cast = dice.normal(0.06) * warmth + dice.normal(0.02, (3, 1, 1))
     pictures = pictures * (cast * (1 + 1.5 * dice.chance(0.15))).exp()[:, None]
     film = dice.normal(0.5, (1, 3, 1, 1)).softmax(2)
     grey = (pictures * film).sum(2, keepdim=True)
-    saturation = dice.uniform(0.75, 1.35) * dice.chance(0.75)
+    saturation = dice.uniform(0.75, 1.35) * dice.chance(1 - settings.grey_odds)
     return torch.lerp(grey, pictures, saturation[:, None]).clamp_(min=0)
 
 
@@ -31,9 +31,9 @@ def defocus(pictures: Tensor, dice: Dice) -> Tensor:
     return torch.lerp(pictures, soft, amount).clamp_(min=0)
 
 
-def contrast(pictures: Tensor, level: Tensor, dice: Dice) -> Tensor:
+def contrast(pictures: Tensor, level: Tensor, settings: Augmentation, dice: Dice) -> Tensor:
     """About the face's level, alike for all of (B, K, 3, S, S). The harshest undoes the gamma."""
-    harsh = dice.uniform(0, 0.85) * dice.chance(0.35)
+    harsh = dice.uniform(0, 0.85) * dice.chance(settings.harsh_contrast_odds)
     power = (dice.normal(0.1) + harsh).exp()[:, None]
     return (pictures + 1e-6).log2_().mul_(power).exp2_().mul_(level[:, None] ** (1 - power))
 

@@ -41,9 +41,9 @@ def train(
 
     settings = load_recipe(recipe, steps=steps, minutes=minutes, batch=batch)
     with needs_extra("train"):
-        from relight.training.loop import Machine, Trainer
+        from relight.training.loop import Trainer
         from relight.training.run_folder import WEIGHTS
-        from relight.training.tasks import Sources
+        from relight.training.tasks import Machine, Sources
 
     folder = out or Path("runs", Path(recipe).stem)
     machine = Machine(bf16, compile, gigabytes, save_seconds)

@@ -9,7 +9,14 @@ import torch.nn.functional as F
 from torch import Tensor
 
 from relight.contract import GAMMA
-from relight.networks.network import Encoding, RelightNetwork, apply_maps, face_level, luminance
+from relight.networks.network import (
+    Encoding,
+    Maps,
+    RelightNetwork,
+    apply_maps,
+    face_level,
+    luminance,
+)
 from relight.training import camera
 from relight.training.batches import (
     Batch,
@@ -51,14 +58,17 @@ def _recolour(pictures: Tensor, settings: Consistency, dice: Dice) -> Tensor:
 
 class ConsistencyBatches:
     def __init__(
-        self, teacher: RelightNetwork, portraits: Tensor, people: People, recipe: Recipe
+        self, teacher: RelightNetwork, portraits: Tensor, people: People, recipe: Recipe, bf16: bool
     ) -> None:
         assert recipe.consistency
         self.teacher, self.people, self.recipe = teacher, people, recipe
+        self._precision = torch.autocast(people.pictures.device.type, torch.bfloat16, bf16)
         self.settings, self.portraits = recipe.consistency, portraits.to(people.pictures.device)
 
     def _relit(self, photo: Tensor, encoding: Encoding, lights: Tensor) -> Tensor:
-        return apply_maps(photo, self.teacher.shade(encoding, lights)).clamp(min=0)
+        with self._precision:
+            maps = self.teacher.shade(encoding, lights)
+        return apply_maps(photo, Maps(*(one.contiguous() for one in maps))).clamp(min=0)
 
     def _in_another_light(self, photo: Tensor, encoding: Encoding, dice: Dice) -> Tensor:
         position = dice.normal(1, (3,)) * dice.uniform(0, 0.7, (1,))
@@ -86,7 +96,8 @@ class ConsistencyBatches:
         mouth = layers[:, 4:].clamp(max=1)
 
         lights = with_unit_irradiance(positions)
-        encoding = self.teacher.encode(easy.contiguous(memory_format=torch.channels_last))
+        with self._precision:
+            encoding = self.teacher.encode(easy.contiguous(memory_format=torch.channels_last))
         relit = (self._relit(easy, encoding, one) for one in lights.unbind(1))
         targets = torch.stack([_with_lit_teeth(one, easy, mouth) for one in relit], 1)
         hard = self._in_another_light(easy, encoding, dice)

@@ -39,7 +39,7 @@ def reframe(
     return crops, turned, (grid.abs().amax(3) < 1)[:, None].float()
 
 
-def photo_frame(size: int, dice: Dice, close_up_odds: float = 0.25) -> Tensor:
+def photo_frame(size: int, dice: Dice, close_up_odds: float) -> Tensor:
     """(B, 1, S, S): 0 where the crop reaches past the photo's edge."""
     close_up = (0.3 + 0.45 * dice.uniform(0, 1) ** 2) * dice.uniform(0.9, 1.3, (4, 1, 1))
     loose = torch.where(dice.chance(0.2, (4, 1, 1)), dice.uniform(0.35, 1, (4, 1, 1)), 2)

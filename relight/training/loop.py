@@ -2,7 +2,6 @@
 
 import math
 import time
-from dataclasses import dataclass
 from pathlib import Path
 
 import numpy as np
@@ -19,20 +18,10 @@ from relight.training.optimisers import build_optimisers, learning_rate
 from relight.training.pool import People
 from relight.training.recipe import Recipe
 from relight.training.run_folder import Clock, RunState
-from relight.training.tasks import Sources, build_task
+from relight.training.tasks import Machine, Sources, build_task
 
 _LOG_EVERY = 25
 _VALIDATION_GIGABYTES = 1.0
-
-
-@dataclass(frozen=True)
-class Machine:
-    """How a run uses its hardware. These may change when it resumes."""
-
-    bf16: bool = False
-    compile: bool = False
-    gigabytes: float = 8.0
-    save_seconds: float = 120.0
 
 
 class Trainer:
@@ -47,7 +36,7 @@ class Trainer:
                 f"lights_per_portrait is more than the lights that {sources.data} has"
             )
 
-        task = build_task(recipe, sources, device, machine.compile)
+        task = build_task(recipe, sources, device, machine)
         self.objective = task.objective.to(device)
         self.objective.to(memory_format=torch.channels_last)
         learners = self.objective.learners

@@ -40,6 +40,9 @@ class Augmentation(_Section):
     jitter_contrast: float = Field(default=0.2, ge=0, lt=1)
     jitter_colour: bool = True
     camera_faults: bool = True
+    harsh_contrast_odds: Odds = 0.35
+    grey_odds: Odds = 0.25
+    close_up_odds: Odds = 0.25
 
 
 class LossWeights(_Section):

@@ -3,7 +3,7 @@
 import pickle
 from dataclasses import asdict, dataclass
 from pathlib import Path
-from typing import cast
+from typing import Any, cast
 
 import torch
 from torch import nn
@@ -30,6 +30,11 @@ class Clock:
         return max(self.step / recipe.schedule.steps, self.seconds / 60 / minutes)
 
 
+def _identity(recipe: Recipe) -> dict[str, Any]:
+    """A run may be lengthened or shortened, but is otherwise one recipe throughout."""
+    return recipe.model_dump(mode="json", exclude={"schedule": {"steps", "minutes"}})
+
+
 @dataclass
 class RunState:
     folder: Path
@@ -38,16 +43,10 @@ class RunState:
     optimisers: list[Optimizer]
     clock: Clock
 
-    def _identity(self) -> dict[str, object]:
-        """A run may be lengthened or shortened, but is otherwise one recipe throughout."""
-        length = {"schedule": {"steps", "minutes"}}
-        identity = self.recipe.model_dump(mode="json", exclude=length)
-        return {section: keys for section, keys in identity.items() if keys is not None}
-
     def save(self) -> None:
         state = {
             "format_version": FORMAT_VERSION,
-            "recipe": self._identity(),
+            "recipe": _identity(self.recipe),
             "weights": self.learners.state_dict(),
             "optimisers": [optimiser.state_dict() for optimiser in self.optimisers],
             "clock": asdict(self.clock),
@@ -71,8 +70,9 @@ class RunState:
             raise CheckpointError(f"{path} is not a whole training state") from error
         if state["format_version"] > FORMAT_VERSION:
             raise CheckpointError(f"{path} comes from a newer release: upgrade relight")
-        stored = {section: keys for section, keys in state["recipe"].items() if keys is not None}
-        if stored != self._identity():
+        # Read as a recipe, so that a key which the state lacks takes its default.
+        stored = state["recipe"] | {"schedule": state["recipe"]["schedule"] | {"steps": 1}}
+        if _identity(Recipe.model_validate(stored)) != _identity(self.recipe):
             raise RecipeError(f"{self.folder} holds a run of another recipe: choose another --out")
         self.learners.load_state_dict(state["weights"])
         for optimiser, saved in zip(self.optimisers, state["optimisers"], strict=True):

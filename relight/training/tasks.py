@@ -31,6 +31,16 @@ from relight.training.run_folder import STATE, TEACHER
 
 
 @dataclass(frozen=True)
+class Machine:
+    """How a run uses its hardware. These may change when it resumes."""
+
+    bf16: bool = False
+    compile: bool = False
+    gigabytes: float = 8.0
+    save_seconds: float = 120.0
+
+
+@dataclass(frozen=True)
 class Sources:
     """What a run learns from."""
 
@@ -61,17 +71,17 @@ class Task(Protocol):
 
 class Relighting:
     def __init__(
-        self, network: RelightNetwork, recipe: Recipe, sources: Sources, compile: bool
+        self, network: RelightNetwork, recipe: Recipe, sources: Sources, machine: Machine
     ) -> None:
         if sources.environments:
             raise RecipeError("--environments is for the estimator: this recipe uses the data's")
-        self._recipe, self._sources = recipe, sources
+        self._recipe, self._sources, self._bf16 = recipe, sources, machine.bf16
         tuning = recipe.consistency or recipe.fine_tuning
         network.train(tuning is None)
         for level in range(tuning.frozen_levels if tuning else 0):
             network.encoder[level].requires_grad_(False)
             network.skips[level].requires_grad_(False)
-        self.objective = Objective(network, recipe.losses, compile)
+        self.objective = Objective(network, recipe.losses, machine.compile)
 
     def mix(self, people: People) -> Batch:
         return mix_batch(people, self._recipe)
@@ -87,7 +97,7 @@ class Relighting:
         if not resuming:  # The starting weights stay with the run, so it resumes with the same.
             save_checkpoint(self.objective.network, folder / TEACHER)
         teacher = load_checkpoint(folder / TEACHER).to(people.pictures.device)
-        return ConsistencyBatches(teacher, portraits, people, self._recipe)
+        return ConsistencyBatches(teacher, portraits, people, self._recipe, self._bf16)
 
 
 class Estimating:
@@ -126,8 +136,8 @@ def _starting_network(recipe: Recipe, start_from: str | None) -> AnyNetwork:
     return network
 
 
-def build_task(recipe: Recipe, sources: Sources, device: torch.device, compile: bool) -> Task:
+def build_task(recipe: Recipe, sources: Sources, device: torch.device, machine: Machine) -> Task:
     network = _starting_network(recipe, sources.start_from)
     if isinstance(network, EstimatorNetwork):
         return Estimating(network, recipe, sources, device)
-    return Relighting(network, recipe, sources, compile)
+    return Relighting(network, recipe, sources, machine)

@@ -41,10 +41,10 @@ def _reframed(layers: Tensor, size: int, dice: Dice) -> tuple[Tensor, Tensor, Te
 @torch.no_grad()
 def mix_lit_batch(people: People, recipe: Recipe, environments: Tensor) -> LitBatch:
     dice, size = Dice(recipe.schedule.batch, people.pictures.device), recipe.network.size
-    scenes, chosen = Scenes(people), dice.index(people.count)
+    scenes, chosen, settings = Scenes(people), dice.index(people.count), recipe.augmentation
     weights, maps = scenes.studio(chosen, dice)
     if len(environments):
-        measured = dice.chance(0.45)
+        measured = dice.chance(0.35)
         outside = scenes.aligned(chosen, environments[dice.index(len(environments))], dice)
         weights = torch.where(measured[..., 0], scenes.weights_for(chosen, outside), weights)
         maps = torch.where(measured, outside, maps)
@@ -55,11 +55,11 @@ def mix_lit_batch(people: People, recipe: Recipe, environments: Tensor) -> LitBa
 
     # The map's texels ride along as more pixels, so that they get the same white balance.
     pixels = torch.cat([layers[:, :3].flatten(2), maps.flatten(2) ** (1 / GAMMA)], 2)
-    pixels = camera.colour_response(pixels[:, None, :, None], dice)[:, 0, :, 0]
+    pixels = camera.colour_response(pixels[:, None, :, None], settings, dice)[:, 0, :, 0]
     photo = pixels[..., : size**2].reshape(-1, 1, 3, size, size)
     maps = pixels[..., size**2 :].reshape(maps.shape) ** GAMMA
-    photo = camera.stored(camera.shoulder(expose(photo, alpha, dice), dice)[:, 0], dice)
-    mask = imperfect_mask(alpha, dice) * frame * photo_frame(size, dice)
+    photo = camera.stored(camera.shoulder(expose(photo, alpha, settings, dice), dice)[:, 0], dice)
+    mask = imperfect_mask(alpha, dice) * frame * photo_frame(size, dice, settings.close_up_odds)
     return LitBatch(photo.clamp(0, 1) * mask, maps / scenes.texels.brightness(maps))
 
 

@@ -120,8 +120,8 @@ class Scenes:
         count, directions = self.people.points, self._directions(chosen)
         weights = studio_weights(directions, count, dice)
         bare = F.one_hot(dice.index(count * 9 // 10), weights.shape[1])[..., None]
-        room = weights / weights.sum(1, keepdim=True) * dice.uniform(0, 1, (1, 1)) ** 3
-        weights = torch.where(dice.chance(0.45, (1, 1)), bare + room, weights)
+        room = weights / weights.sum(1, keepdim=True) * dice.uniform(0, 1, (1, 1)) ** 2
+        weights = torch.where(dice.chance(0.6, (1, 1)), bare + room, weights)
 
         keys, key_weights = strongest_points(weights, count)
         hard = self._shapes(directions.gather(1, keys[..., None].expand(-1, -1, 3)), _POINT)

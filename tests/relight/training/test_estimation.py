@@ -10,7 +10,7 @@ from relight.training.estimation.objective import decode, encode
 from relight.training.estimation.scenes import Scenes, as_maps
 from relight.training.pool import People
 from relight.training.recipe import load_recipe
-from relight.training.tasks import Sources, build_task
+from relight.training.tasks import Machine, Sources, build_task
 
 CPU = torch.device("cpu")
 
@@ -52,7 +52,7 @@ def test_a_turned_maps_sun_is_a_rendered_light_and_keeps_its_energy(people, sunn
 def test_consistency_undoes_each_views_flip_and_tint(dataset, sunny):
     torch.manual_seed(0)
     recipe = load_recipe("estimator-consistency", batch=32)
-    objective = build_task(recipe, Sources(dataset.folder), CPU, False).objective
+    objective = build_task(recipe, Sources(dataset.folder), CPU, Machine()).objective
     views = RealPairs([torch.full((5, 3, 128, 128), 99, dtype=torch.uint8)], recipe, CPU)()
     unmoved = sunny.expand(16, -1, -1, -1)
     right = objective._texels.turned(unmoved, views.turns) * views.casts
@@ -62,7 +62,7 @@ def test_consistency_undoes_each_views_flip_and_tint(dataset, sunny):
 
 
 def test_each_colour_term_trains_only_its_own_side(people, dataset):
-    task = build_task(load_recipe("estimator", batch=2), Sources(dataset.folder), CPU, False)
+    task = build_task(load_recipe("estimator", batch=2), Sources(dataset.folder), CPU, Machine())
     terms, network = task.objective.terms(task.mix(people)), task.objective.network
     sides = [network.head.weight, network.colour_regressor[0].weight]
     for name, expected in (("colour", [True, False]), ("regressor", [False, True])):
@@ -72,4 +72,4 @@ def test_each_colour_term_trains_only_its_own_side(people, dataset):
 
 def test_a_relighter_cannot_start_an_estimators_run(dataset):
     with pytest.raises(RecipeError, match="not the network"):
-        build_task(load_recipe("estimator"), Sources(dataset.folder, "mobile"), CPU, False)
+        build_task(load_recipe("estimator"), Sources(dataset.folder, "mobile"), CPU, Machine())

@@ -12,10 +12,10 @@ from tensorboard.backend.event_processing.event_accumulator import EventAccumula
 from relight.errors import CheckpointError, RecipeError
 from relight.networks.checkpoint import load_checkpoint
 from relight.training.command import train
-from relight.training.loop import Machine, Trainer
+from relight.training.loop import Trainer
 from relight.training.perceptual import VggFeatures
 from relight.training.recipe import load_recipe, shipped_recipes
-from relight.training.tasks import Sources
+from relight.training.tasks import Machine, Sources
 
 COMMAND = [sys.executable, "-c", "import relight.cli; relight.cli.main()", "train"]
 
@@ -76,11 +76,12 @@ def test_a_killed_run_resumes_to_the_same_weights(small, dataset, tmp_path):
     torch.testing.assert_close(weights(tmp_path / "killed"), weights(tmp_path / "whole"))
 
 
-def test_a_state_resumes_without_the_sections_that_its_recipe_leaves_out(small, dataset, tmp_path):
+def test_a_state_resumes_when_its_recipe_leaves_keys_out(small, dataset, tmp_path):
     train(small("mobile"), dataset.folder, tmp_path)
     state = torch.load(tmp_path / "state.pt")
     sections = ("format_version", "seed", "network", "schedule", "augmentation", "losses")
     state["recipe"] = {name: state["recipe"][name] for name in sections} | {"consistency": None}
+    del state["recipe"]["augmentation"]["grey_odds"]
     torch.save(state, tmp_path / "state.pt")
     train(small("mobile", 3), dataset.folder, tmp_path)
     assert torch.load(tmp_path / "state.pt")["clock"]["step"] == 3
