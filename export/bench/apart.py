@@ -4,6 +4,7 @@ Beside the pipeline a rival finds freed memory to reuse. Alone, it waits for fre
 """
 
 import multiprocessing
+import weakref
 from concurrent.futures import ProcessPoolExecutor
 from dataclasses import dataclass
 from functools import cache
@@ -22,9 +23,13 @@ class Apart(Subject):
 
     def load(self) -> Loaded:
         process = ProcessPoolExecutor(1, multiprocessing.get_context("spawn"))
-        return Loaded(
-            "own process", {", apart": lambda: process.submit(_seconds, self.subject).result()}
-        )
+
+        def work() -> float:
+            return process.submit(_seconds, self.subject).result()
+
+        # Left to itself the executor winds down late, and a process that exits meanwhile hangs.
+        weakref.finalize(work, process.shutdown)
+        return Loaded("own process", {", apart": work})
 
 
 @cache

@@ -1,4 +1,5 @@
 import json
+import multiprocessing
 
 from PIL import Image
 from skimage.data import astronaut
@@ -45,8 +46,11 @@ def test_each_ratio_is_judged_against_its_goal(monkeypatch, tmp_path, capsys):
     assert set(json.loads((tmp_path / "goals.json").read_text())["goals"]) == {"1", "2"}
 
 
-def test_a_subject_is_timed_in_a_process_of_its_own(tmp_path):
+def test_a_subject_is_timed_in_a_process_of_its_own_that_then_ends(tmp_path):
     Image.fromarray(astronaut()).save(tmp_path / "a.jpg")
     subject = Apart.of(PillowSubject("Pillow", RunOptions(1), tmp_path / "a.jpg"))
+    others = set(multiprocessing.active_children())
     (work,) = subject.load().works.values()
     assert work() > 0
+    del work
+    assert set(multiprocessing.active_children()) <= others
