@@ -21,7 +21,7 @@ _ONLY_VIDEO_FILES = {
 
 
 def open_video(source: Path) -> InputContainer:
-    return av.open(str(source.absolute()), options=_ONLY_VIDEO_FILES, metadata_errors="replace")
+    return av.open(str(source.absolute()), options=_ONLY_VIDEO_FILES)
 
 
 @contextmanager

@@ -14,15 +14,11 @@ from relight.light import Lights, as_lighting
 from relight.pipeline.arrays import check_size
 from relight.pipeline.relighter import Relighter
 from relight.video.colour import YuvPicture, as_planar
+from relight.video.frames import explaining_damage, open_video
 from relight.video.orientation import Orientation
 from relight.video.writer import Writer
 from runtimes.atomic import atomic_file
 
-# FFmpeg would otherwise follow a playlist that is named like a video to other files and hosts.
-_ONLY_VIDEO_FILES = {
-    "format_whitelist": "mov,matroska,avi,gif,mpegts",
-    "protocol_whitelist": "file",
-}
 _MISSING_SECONDS = 0.5
 
 
@@ -38,10 +34,10 @@ def relight_video(
     """Replaces `target` once all of it is written. Raises NoFaceError if no frame has a face."""
     lighting, stream, faces_seen = as_lighting(lights), relighter.stream(), False
     source.stat()  # So that a missing file is reported as one.
-    try:
+    with explaining_damage():
         first, orientation = _first_frame(source)
         with (
-            _open(source) as reader,
+            open_video(source) as reader,
             atomic_file(target) as partial,
             av.open(str(partial.absolute()), "w") as output,
         ):
@@ -66,10 +62,6 @@ def relight_video(
             if not faces_seen:
                 raise NoFaceError("no face was found in any frame")
             writer.finish()
-    except av.FFmpegError as error:
-        if isinstance(error, OSError):
-            raise
-        raise ImageError(f"not a video, or a damaged one: {error.strerror}") from error
 
 
 def _frames(
@@ -77,23 +69,19 @@ def _frames(
 ) -> Iterator[av.VideoFrame]:
     """The pictures. What else the file holds goes straight to the writer."""
     video, clock = reader.streams.video[0], _Clock(reader)
-    video.thread_type = "AUTO"
+    video.codec_context.thread_type = "AUTO"
     for packet in reader.demux():
         on_progress(clock.advance(packet))
-        if packet.stream.index == video.index:
+        if packet.stream_index == video.index:
             yield from video.decode(packet)
         else:
             writer.carry(packet)
     clock.check_complete()
 
 
-def _open(source: Path) -> InputContainer:
-    return av.open(str(source.absolute()), options=_ONLY_VIDEO_FILES, metadata_errors="replace")
-
-
 def _first_frame(source: Path) -> tuple[av.VideoFrame, Orientation]:
     """Only a decoded frame tells its colours and rotation, and the output needs them up front."""
-    with _open(source) as reader:
+    with open_video(source) as reader:
         frame = next(reader.decode(video=0), None) if reader.streams.video else None
     if frame is None:
         raise ImageError("it holds no video frames")

@@ -58,7 +58,7 @@ class Writer:
 
     def carry(self, packet: av.Packet) -> None:
         """Sound and subtitles."""
-        index = packet.stream.index
+        index = packet.stream_index
         if index in self._recoded:
             for frame in packet.decode():
                 self._output.mux(self._recoded[index].encode(frame))
@@ -80,14 +80,15 @@ class Writer:
         codec = "libvpx-vp9" if self._is_webm else "libx265" if deep else "libx264"
         video = self._output.add_stream(codec, source.guessed_rate or 30, dict(_ENCODERS[codec]))
         assert isinstance(video, av.VideoStream)
-        video.width, video.height, video.pix_fmt = first.width, first.height, first.format.name
+        coder = video.codec_context
+        coder.width, coder.height, coder.pix_fmt = first.width, first.height, first.format.name
         if source.time_base:
-            video.time_base = video.codec_context.time_base = source.time_base
-        copy_colour(first, video.codec_context)
+            video.time_base = coder.time_base = source.time_base
+        copy_colour(first, coder)
         if source.sample_aspect_ratio:
-            video.codec_context.sample_aspect_ratio = source.sample_aspect_ratio
+            coder.sample_aspect_ratio = source.sample_aspect_ratio
         if codec == "libx265" and self._output.format.name != "matroska":
-            video.codec_context.codec_tag = "hvc1"  # The only tag that Apple's players take.
+            coder.codec_tag = "hvc1"  # The only tag that Apple's players take.
         return video
 
     def _add_companion(self, stream: Stream) -> Stream | None:
@@ -98,7 +99,7 @@ class Writer:
             return self._copies[stream.index]
         if isinstance(stream, av.AudioStream):
             codec: Literal["libopus", "aac"] = "libopus" if self._is_webm else "aac"
-            layout = "mono" if stream.channels == 1 else "stereo"
+            layout = "mono" if stream.codec_context.channels == 1 else "stereo"
             self._recoded[stream.index] = self._output.add_stream(codec, 48_000, layout=layout)
             return self._recoded[stream.index]
         return None

@@ -34,10 +34,11 @@ def write_clip(
         output.metadata.update(tags)
         options = {"crf": "10"} | ({"x265-params": "log-level=none"} if codec == "libx265" else {})
         video = output.add_stream(codec, 30, options)
-        video.height, video.width, video.pix_fmt = *image.shape[:2], layout
-        video.time_base = video.codec_context.time_base = Fraction(1, 1000)
+        coder = video.codec_context
+        coder.height, coder.width, coder.pix_fmt = *image.shape[:2], layout
+        video.time_base = coder.time_base = Fraction(1, 1000)
         for name, value in colour.items():
-            setattr(video.codec_context, name, value)
+            setattr(coder, name, value)
         if turn:
             video.set_display_rotation(*turn)
         if sound:
@@ -157,6 +158,13 @@ def test_location_is_dropped_unless_asked_for(relit, tmp_path, headshot):
         assert "48.85" not in str(result.metadata)
     with av.open(relit(source, suffix=".mov", keep_location=True)) as result:
         assert "48.85" in result.metadata["location"]
+
+
+def test_a_title_that_is_not_utf8_is_kept(relit, tmp_path, headshot):
+    source = write_clip(tmp_path / "in.mov", headshot, tags={"title": "cafe!"})
+    source.write_bytes(source.read_bytes().replace(b"cafe!", b"caf\xe9!"))
+    with av.open(relit(source, suffix=".mov")) as result:
+        assert result.metadata["title"].startswith("caf")
 
 
 def test_memory_does_not_grow_with_length(relit, tmp_path, headshot, monkeypatch):
