@@ -71,7 +71,7 @@ def _scene(people: People, recipe: Recipe, dice: Dice) -> tuple[Tensor, Tensor, 
     targets = people.encoded(chosen, lights)
     frontal = people.encoded(chosen, torch.zeros_like(chosen)[:, None])[:, 0]
     # Skin and light colour cannot be told apart, so a white frontal light keeps the face's look.
-    source, flat = source ** (1 / GAMMA), flat ** (1 / GAMMA)
+    source, flat = camera.raised(source, 1 / GAMMA), camera.raised(flat, 1 / GAMMA)
     source = source * _face_colour(frontal) / _face_colour(source)
 
     layers = torch.cat([source, flat, targets.flatten(1, 2), people.alphas[chosen] / 255], 1)
@@ -98,8 +98,8 @@ def expose(pictures: Tensor, alpha: Tensor, settings: Augmentation, dice: Dice) 
         + dice.normal(0.08, (3, 1, 1))
         + dice.uniform(0, 0.2) * dice.field(1, 12, size)
     )
-    behind = backdrop.clamp(0, 1) ** GAMMA * (1 - alpha)
-    pictures[:, 0] = (pictures[:, 0] ** GAMMA + behind) ** (1 / GAMMA)
+    behind = camera.raised(backdrop.clamp(0, 1), GAMMA) * (1 - alpha)
+    pictures[:, 0] = camera.raised(camera.raised(pictures[:, 0], GAMMA) + behind, 1 / GAMMA)
     return camera.contrast(pictures, level, settings, dice)
 
 

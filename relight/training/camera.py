@@ -11,6 +11,11 @@ from relight.training.recipe import Augmentation
 _BLOCK = 8
 
 
+def raised(pictures: Tensor, power: Tensor | float) -> Tensor:
+    """`pictures ** power`, several times as fast on a CPU. The logarithm of zero is slow too."""
+    return (pictures + 1e-9).log2_().mul_(power).exp2_()
+
+
 def colour_response(pictures: Tensor, settings: Augmentation, dice: Dice) -> Tensor:
     """White balance, saturation and grey film, alike for all of (B, K, 3, S, S)."""
     warmth = torch.linspace(1, -1, 3, device=dice.device)[:, None, None]
@@ -35,7 +40,7 @@ def contrast(pictures: Tensor, level: Tensor, settings: Augmentation, dice: Dice
     """About the face's level, alike for all of (B, K, 3, S, S). The harshest undoes the gamma."""
     harsh = dice.uniform(0, 0.85) * dice.chance(settings.harsh_contrast_odds)
     power = (dice.normal(0.1) + harsh).exp()[:, None]
-    return (pictures + 1e-6).log2_().mul_(power).exp2_().mul_(level[:, None] ** (1 - power))
+    return raised(pictures, power).mul_(level[:, None] ** (1 - power))
 
 
 def shoulder(pictures: Tensor, dice: Dice) -> Tensor:

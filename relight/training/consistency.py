@@ -75,7 +75,8 @@ class ConsistencyBatches:
         position[:, 1] = 1
         relit = self._relit(photo, encoding, with_unit_irradiance(F.normalize(position)))
         share = dice.uniform(0.3, 0.9) * dice.chance(self.settings.other_light_odds)
-        return torch.lerp(photo**GAMMA, relit**GAMMA, share) ** (1 / GAMMA)
+        mixed = torch.lerp(camera.raised(photo, GAMMA), camera.raised(relit, GAMMA), share)
+        return camera.raised(mixed, 1 / GAMMA)
 
     @torch.no_grad()
     def __call__(self) -> Batch:

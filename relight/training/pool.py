@@ -93,10 +93,12 @@ class People:
 
     def under_panels(self, people: Tensor, weights: Tensor) -> Tensor:
         """(B,) people and (B, M, PANELS, 3) weights to (B, M, 3, S, S) linear pictures."""
-        panels = self.pictures[:, self.points :].index_select(0, people).float().square_()
+        panels = self.pictures[:, self.points :].index_select(0, people).flatten(3).flatten(1, 2)
         weights = weights * self.whites[people][:, None, self.points :, None] / 255**2
         matrix = torch.diag_embed(weights).transpose(2, 3).flatten(3).flatten(1, 2)
-        mixed = matrix @ panels.flatten(3).flatten(1, 2)
+        at_once = len(people) if panels.is_cuda else 1  # One person's floats fit a CPU's cache.
+        parts = zip(matrix.split(at_once), panels.split(at_once), strict=True)
+        mixed = torch.cat([rows @ part.float().square_() for rows, part in parts])
         return mixed.reshape(len(people), -1, 3, self.size, self.size)
 
     def refresh(self) -> None:

@@ -5,6 +5,7 @@ import torch.nn.functional as F
 from torch import Tensor
 
 from relight.contract import GAMMA
+from relight.training.camera import raised
 from relight.training.dice import Dice
 from relight.training.pool import People
 
@@ -72,7 +73,7 @@ def mix_lights(
 ) -> tuple[Tensor, Tensor]:
     """Each (B, 3, S, S), linear: the portrait under (B, L, 3) weights, and in flat light."""
     keys, key_weights = strongest_points(weights, people.points)
-    hard = (people.encoded(chosen, keys).pow_(GAMMA) * key_weights[..., None, None]).sum(1)
+    hard = raised(people.encoded(chosen, keys), GAMMA).mul_(key_weights[..., None, None]).sum(1)
     panels = weights[:, people.points :]
     frontal = torch.zeros_like(panels)
     frontal[:, :5] = 1.6 / 5

@@ -49,7 +49,7 @@ def mix_lit_batch(people: People, recipe: Recipe, environments: Tensor) -> LitBa
         weights = torch.where(measured[..., 0], scenes.weights_for(chosen, outside), weights)
         maps = torch.where(measured, outside, maps)
     portraits, maps = scenes.picture(chosen, weights, maps)
-    layers = torch.cat([portraits ** (1 / GAMMA), people.alphas[chosen] / 255], 1)
+    layers = torch.cat([camera.raised(portraits, 1 / GAMMA), people.alphas[chosen] / 255], 1)
     layers, turn, frame = _reframed(layers, size, dice)
     maps, alpha = scenes.texels.turned(maps, turn), layers[:, 3:]
 
