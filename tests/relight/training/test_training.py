@@ -10,7 +10,7 @@ from PIL import Image
 from tensorboard.backend.event_processing.event_accumulator import EventAccumulator
 
 from relight.errors import CheckpointError, RecipeError
-from relight.networks.checkpoint import load_checkpoint
+from relight.networks.checkpoint import load_network
 from relight.training.command import train
 from relight.training.loop import Trainer
 from relight.training.perceptual import VggFeatures
@@ -33,7 +33,7 @@ def small(tmp_path):
 
 
 def weights(folder):
-    return load_checkpoint(folder / "model.safetensors").state_dict()
+    return load_network(folder / "model.safetensors").state_dict()
 
 
 def curve(folder, name):
