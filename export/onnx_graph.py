@@ -59,21 +59,15 @@ def to_fp16(model: onnx.ModelProto) -> onnx.ModelProto:
     return model
 
 
-def with_unsigned_activations(model: onnx.ModelProto) -> onnx.ModelProto:
-    """The same levels, shifted by 128. On x86, ONNX Runtime runs signed ones mostly in float."""
-    graph = model.graph
-    constants = {tensor.name: tensor for tensor in graph.initializer}
-    unsigned = {}
-    for node in graph.node:
-        if (
-            node.op_type in ("QuantizeLinear", "DequantizeLinear")
-            and node.input[0] not in constants
-        ):
-            zero = int(numpy_helper.to_array(constants[node.input[2]])) + 128
-            node.input[2] = name = f"zero_point_{zero}"
-            unsigned[name] = numpy_helper.from_array(np.array(zero, np.uint8), name)
-    used = {name for node in graph.node for name in node.input}
-    kept = [tensor for tensor in graph.initializer if tensor.name in used]
-    del graph.initializer[:], graph.value_info[:]
-    graph.initializer.extend([*kept, *unsigned.values()])
+def to_unsigned(model: onnx.ModelProto) -> onnx.ModelProto:
+    """The same levels, shifted by 128.
+
+    On x86, ONNX Runtime runs signed activations mostly in float. Signed weights beside unsigned
+    activations overflow its 16-bit sums, unless the CPU has VNNI.
+    """
+    for tensor in model.graph.initializer:
+        if tensor.data_type == onnx.TensorProto.INT8:
+            shifted = numpy_helper.to_array(tensor).astype(np.int16) + 128
+            tensor.CopyFrom(numpy_helper.from_array(np.asarray(shifted, np.uint8), tensor.name))
+    del model.graph.value_info[:]
     return model

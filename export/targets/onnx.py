@@ -7,7 +7,7 @@ import onnx
 
 from calibration.quantise import Scheme
 from export.lint import onnx as rules
-from export.onnx_graph import to_fp16, to_onnx, with_unsigned_activations
+from export.onnx_graph import to_fp16, to_onnx, to_unsigned
 from export.programs import Program
 from export.simulators.onnx import OnnxSimulator
 from export.targets import Check, Spy
@@ -26,7 +26,7 @@ def engine() -> None:
 def write(program: Program, precision: Precision, folder: Path) -> GraphSpec:
     model, spec = to_onnx(program), program.spec(".onnx")
     if precision != "fp32":
-        model = to_fp16(model) if precision == "fp16" else with_unsigned_activations(model)
+        model = to_fp16(model) if precision == "fp16" else to_unsigned(model)
     onnx.save(model, folder / spec.file)
     return spec
 

@@ -4,6 +4,7 @@ from itertools import product
 from typing import get_args
 
 import numpy as np
+import onnx
 import pytest
 import torch
 from skimage.data import astronaut
@@ -59,6 +60,13 @@ def test_real_hardware_is_used_where_present(report, target, backend, present, a
         assert result["skipped"] and not ran
         pytest.skip(absence)
     assert ran and not ran[0]["misses"]
+
+
+def test_int8_onnx_is_unsigned_so_that_no_x86_cpu_overflows(dist):
+    graph = onnx.load(dist / "mobile-onnx-int8/relight.onnx").graph
+    kernels = {it.data_type for it in graph.initializer if len(it.dims) == 4}
+    assert onnx.TensorProto.UINT8 in kernels
+    assert onnx.TensorProto.INT8 not in kernels
 
 
 def test_a_tensorrt_bundle_holds_an_engine_its_onnx_and_how_it_was_checked(dist):
