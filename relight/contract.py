@@ -5,6 +5,9 @@ GAMMA = 2.2
 
 LUMA = (0.299, 0.587, 0.114)
 
+OPPONENTS = (LUMA, (3, 0, -3), (-4, 8, -4))
+"""From RGB to what the estimator reads. Light's colour is too faint in RGB for it to learn."""
+
 CROP_PER_FACE = 2.3
 """Side of the square crop, in sides of the detector's face box. The two share a centre."""
 

@@ -23,7 +23,7 @@ def colour_response(pictures: Tensor, settings: Augmentation, dice: Dice) -> Ten
     pictures = pictures * (cast * (1 + 1.5 * dice.chance(0.15))).exp()[:, None]
     film = dice.normal(0.5, (1, 3, 1, 1)).softmax(2)
     grey = (pictures * film).sum(2, keepdim=True)
-    saturation = dice.uniform(0.75, 1.35) * dice.chance(1 - settings.grey_odds)
+    saturation = dice.uniform(*settings.saturation) * dice.chance(1 - settings.grey_odds)
     return torch.lerp(grey, pictures, saturation[:, None]).clamp_(min=0)
 
 

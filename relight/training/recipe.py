@@ -43,6 +43,7 @@ class Augmentation(_Section):
     harsh_contrast_odds: Odds = 0.35
     grey_odds: Odds = 0.25
     close_up_odds: Odds = 0.25
+    saturation: tuple[PositiveFloat, PositiveFloat] = (0.75, 1.35)
 
 
 class LossWeights(_Section):

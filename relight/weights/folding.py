@@ -5,10 +5,10 @@ from collections.abc import Mapping
 
 import numpy as np
 
-from relight.contract import LUMA
+from relight.contract import LUMA, OPPONENTS
 from runtimes.runner import Array, Tensors
 
-_STEM = "encoder.0.0.weight"
+_STEMS = ("encoder.0.0.weight", "colours.0.0.weight")
 _NORM_EPSILON = 1e-5
 _NORM_ENTRIES = ("weight", "bias", "running_mean", "running_var")
 
@@ -26,9 +26,10 @@ def fold_weights(state: Mapping[str, Array]) -> Tensors:
         elif name.endswith(".temperature"):
             channels = len(state[name.replace(".temperature", ".output.bias")])
             weights[name] = weights[name].repeat(channels // len(state[name]))[:, None]
-    # The stem's fourth channel is luminance, a fixed mix of the other three.
-    stem = weights[_STEM]
-    weights[_STEM] = stem[:, :3] + stem[:, 3:] * np.array(LUMA, np.float32)[:, None, None]
+    # A stem's channels are fixed mixes of red, green and blue.
+    mixes = np.array(OPPONENTS if "code.0.weight" in state else (*np.eye(3), LUMA), np.float32)
+    for stem in weights.keys() & _STEMS:
+        weights[stem] = np.einsum("omyx,mc->ocyx", weights[stem], mixes, order="C")
     # The estimator's `code` layer becomes its encoder's last stage.
     return {re.sub(r"^code\.", "encoder.5.", name): array for name, array in weights.items()}
 

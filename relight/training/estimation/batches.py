@@ -6,6 +6,7 @@ import torch
 from torch import Tensor
 
 from relight.contract import GAMMA
+from relight.networks.network import luminance
 from relight.training import camera
 from relight.training.batches import expose
 from relight.training.dice import Dice
@@ -15,6 +16,8 @@ from relight.training.pool import People
 from relight.training.recipe import Recipe
 
 _NEARBY_FRAMES = 6
+_EASIEST_DARKNESS = 0.34
+_CANDIDATES = 4  # Of these, the person furthest from that darkness is drawn.
 _LOOSENESS = 1.5  # A detector's box is less exact around a face that is half in shadow.
 
 
@@ -38,14 +41,22 @@ def _reframed(layers: Tensor, size: int, dice: Dice) -> tuple[Tensor, Tensor, Te
     return layers, turned_axes.mT, frame
 
 
+def _draw(people: People, dice: Dice) -> Tensor:
+    """The lightest and the darkest skin are the easiest to take for a light's colour."""
+    drawn = torch.stack([dice.index(people.count) for _ in range(_CANDIDATES)])
+    hardest = (people.darkness[drawn] - _EASIEST_DARKNESS).abs().argmax(0, keepdim=True)
+    return drawn.gather(0, hardest)[0]
+
+
 @torch.no_grad()
 def mix_lit_batch(people: People, recipe: Recipe, environments: Tensor) -> LitBatch:
     dice, size = Dice(recipe.schedule.batch, people.pictures.device), recipe.network.size
-    scenes, chosen, settings = Scenes(people), dice.index(people.count), recipe.augmentation
+    scenes, chosen, settings = Scenes(people), _draw(people, dice), recipe.augmentation
     weights, maps = scenes.studio(chosen, dice)
     if len(environments):
-        measured = dice.chance(0.35)
-        outside = scenes.aligned(chosen, environments[dice.index(len(environments))], dice)
+        measured = dice.chance(0.5)
+        drawn = scenes.texels.recoloured(environments[dice.index(len(environments))], dice)
+        outside = scenes.aligned(chosen, drawn, dice)
         weights = torch.where(measured[..., 0], scenes.weights_for(chosen, outside), weights)
         maps = torch.where(measured, outside, maps)
     portraits, maps = scenes.picture(chosen, weights, maps)
@@ -56,9 +67,12 @@ def mix_lit_batch(people: People, recipe: Recipe, environments: Tensor) -> LitBa
     # The map's texels ride along as more pixels, so that they get the same white balance.
     pixels = torch.cat([layers[:, :3].flatten(2), maps.flatten(2) ** (1 / GAMMA)], 2)
     pixels = camera.colour_response(pixels[:, None, :, None], settings, dice)[:, 0, :, 0]
-    photo = pixels[..., : size**2].reshape(-1, 1, 3, size, size)
+    photo = pixels[..., : size**2].reshape(-1, 3, size, size)
     maps = pixels[..., size**2 :].reshape(maps.shape) ** GAMMA
-    photo = camera.stored(camera.shoulder(expose(photo, alpha, settings, dice), dice)[:, 0], dice)
+    # A tone curve on each channel would change colours, and the map could not follow it.
+    grey = luminance(photo).expand_as(photo)
+    toned = expose(grey[:, None], alpha, settings, dice) * ((photo + 1e-3) / (grey + 1e-3))[:, None]
+    photo = camera.stored(camera.shoulder(toned, dice)[:, 0], dice)
     mask = imperfect_mask(alpha, dice) * frame * photo_frame(size, dice, settings.close_up_odds)
     return LitBatch(photo.clamp(0, 1) * mask, maps / scenes.texels.brightness(maps))
 

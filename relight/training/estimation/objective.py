@@ -31,6 +31,11 @@ def _chroma(colours: Tensor) -> Tensor:
     return logarithms - logarithms.mean(1, keepdim=True)
 
 
+def _apart(one: Tensor, other: Tensor) -> Tensor:
+    """(B,): about the angle between two (B, 3) directions."""
+    return ((F.normalize(one) - F.normalize(other)).square().sum(1) + 1e-4).sqrt()
+
+
 def brightest_colour(maps: Tensor) -> Tensor:
     """(B, 3): the chroma of the brightest texels' mean."""
     texels = maps.flatten(2)
@@ -68,22 +73,24 @@ class EstimatorObjective(nn.Module):
         weighted = [factors[name] * term for name, term in terms.items()]
         return terms | {"total": torch.stack(weighted).sum()}
 
-    def _direction(self, texels: Tensor) -> Tensor:
+    def _key_vote(self, texels: Tensor) -> Tensor:
+        """(B, 3) toward the key light. It is of length 1 for a lone lamp, and 0 for even light."""
         votes = sphere.key_votes(self._texels.luminance @ texels @ self._key.T)
-        return F.normalize(votes @ self._key_axes)
+        return F.normalize(votes, p=1) @ self._key_axes
 
     def _light_terms(self, encoded: Tensor, truth: Tensor) -> dict[str, Tensor]:
         """An error in logarithms alone would settle on a map with far too little sun."""
         ours, true = decode(encoded).flatten(2), truth.flatten(2)
         squared = (encoded - encode(truth)).square().mean(1).flatten(1)
         glossy = [(one @ self._glossy.T + 2 * ENVIRONMENT_FLOOR).sqrt() for one in (ours, true)]
-        off_key = self._direction(ours) - self._direction(true)
+        key = self._key_vote(true)
+        clarity = key.norm(dim=1) ** 4  # In soft light, the key's direction is mostly noise.
         return {
             "reconstruction": (squared @ self._texels.areas).mean() / (4 * torch.pi),
             "matte": F.smooth_l1_loss(ours @ self._matte.T, true @ self._matte.T, beta=0.1),
             "glossy": (glossy[0] - glossy[1]).abs().mean(),
             "tint": F.l1_loss(_chroma(ours @ self._texels.seen), _chroma(true @ self._texels.seen)),
-            "direction": (off_key.square().sum(1) + 1e-4).sqrt().mean(),
+            "direction": (clarity * _apart(self._key_vote(ours), key)).mean(),
         }
 
     def _colour_terms(self, encoded: Tensor, truth: Tensor) -> dict[str, Tensor]:
@@ -97,9 +104,8 @@ class EstimatorObjective(nn.Module):
 
     def _disagreement(self, maps: Tensor, views: Views) -> Tensor:
         restored = self._texels.turned(maps, views.turns.mT) / views.casts
-        balls = (restored / self._texels.brightness(restored)).flatten(2) @ self._matte.T
-        one, other = balls.chunk(2)
-        return F.l1_loss(one, other)
+        one, other = (restored / self._texels.brightness(restored)).flatten(2).chunk(2)
+        return ((one - other) @ self._matte.T).abs().mean()
 
     def sheet(self, batch: LitBatch) -> Tensor:
         """(B, 3, 3, S, S): each crop, then its estimated and its true map."""

@@ -62,6 +62,12 @@ class Texels:
         grid = grid.unflatten(1, ENVIRONMENT_SHAPE)
         return F.grid_sample(wrapped, grid, padding_mode="border", align_corners=False)
 
+    def recoloured(self, maps: Tensor, dice: Dice) -> Tensor:
+        """With a tint that changes across the sphere, so that a few maps stand for many."""
+        slope = dice.normal(0.12, (3, 3)) + dice.normal(0.3, (1, 3))
+        tint = slope @ self.directions.T + dice.normal(0.07, (3, 1))
+        return maps * tint.exp().reshape(maps.shape)
+
     def sun(self, maps: Tensor) -> Tensor:
         """(B, 3): the middle of the brightest spot."""
         grey = maps.mean(1, keepdim=True)
