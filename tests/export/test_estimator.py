@@ -52,7 +52,8 @@ def test_it_passes_everywhere(estimators, target, precision):
 def test_the_colour_regressor_stays_behind(estimators):
     graph = onnx.load(estimators / "estimator-onnx-fp32/estimate.onnx").graph
     assert "head.weight" in [it.name for it in graph.initializer]
-    assert not [it for it in graph.initializer if "colour" in it.name]
+    regressor = load_network("estimator").colour_regressor.state_dict(prefix="colour_regressor.")
+    assert regressor and not regressor.keys() & {it.name for it in graph.initializer}
 
 
 @pytest.mark.parametrize("name", ["estimator-onnx-fp32", "estimator-tflite-fp32"])
