@@ -1,5 +1,6 @@
 """The pipeline around a network: a photo stage by stage, a video frame, and a whole process."""
 
+import compileall
 import io
 import os
 import subprocess
@@ -9,6 +10,7 @@ from collections import defaultdict, deque
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass, field
+from importlib.resources import files
 from itertools import cycle, islice
 from pathlib import Path
 from statistics import median
@@ -20,7 +22,7 @@ from PIL import Image, ImageOps
 from export.bench.results import Row
 from export.bench.subjects import Loaded, Subject
 from export.errors import ExportError
-from relight import Relighter, Stream
+from relight import ImageError, Relighter, Stream
 from relight.files.photo import read_photo
 from relight.pipeline.timing import record_stages
 from runtimes.extras import needs_extra
@@ -77,14 +79,15 @@ class VideoSubject(_OnFile):
 
     def load(self) -> Loaded:
         with needs_extra("video"):
-            import av
+            from relight.video.frames import read_frames
 
         try:
-            with av.open(str(self.file)) as container:
-                decoded = islice(container.decode(video=0), _FRAMES_A_RUN)
-                clip = [np.array(ImageOps.fit(it.to_image(), _FRAME_SIZE)) for it in decoded]
-        except (av.FFmpegError, IndexError) as error:
-            raise ExportError(f"{self.file} is not a video") from error
+            decoded = map(Image.fromarray, islice(read_frames(self.file), _FRAMES_A_RUN))
+            clip = [np.array(ImageOps.fit(frame, _FRAME_SIZE)) for frame in decoded]
+        except ImageError as error:
+            raise ExportError(f"{self.file}: {error}") from error
+        if not clip:
+            raise ExportError(f"{self.file} is not a video")
         relighter = self._relighter()
 
         def timed(call: Callable[[Stream, Iterable[np.ndarray]], Iterator[np.ndarray]]) -> Work:
@@ -107,6 +110,10 @@ class ProcessSubject(_OnFile):
     """`relight apply` from start to exit, beside the imports that it cannot do without."""
 
     def load(self) -> Loaded:
+        # pip compiles what it installs, as it did the bare imports, but not an editable checkout.
+        for package in ("relight", "runtimes"):
+            compileall.compile_dir(str(files(package)), quiet=2)
+
         def apply() -> None:
             with tempfile.TemporaryDirectory() as scratch:
                 options = ("-o", f"{scratch}/relit.jpg", "--model", self.source)

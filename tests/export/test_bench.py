@@ -40,10 +40,11 @@ def test_bundles_peers_and_pytorch_are_timed_in_one_run(dist, commands, tmp_path
 
 
 def test_a_split_model_and_the_pipeline_around_it_are_timed(commands, tmp_path):
-    photo = tmp_path / "a.png"  # FFmpeg reads it as a clip of one frame.
-    Image.fromarray(astronaut()).resize((400, 400)).crop((0, 0, 400, 225)).save(photo)
+    photo, clip = tmp_path / "a.png", tmp_path / "a.gif"
+    for file in (photo, clip):
+        Image.fromarray(astronaut()).resize((400, 400)).crop((0, 0, 400, 225)).save(file)
     rows, _ = bench_rows(
-        commands, tmp_path, "mobile", "--photo", photo, "--video", photo, "--process", photo
+        commands, tmp_path, "mobile", "--photo", photo, "--video", clip, "--process", photo
     )
     assert [name.removeprefix("mobile") for name in rows] == [
         *("", ", each further light", ", 0.1 MP photo", ": Pillow, 0.1 MP"),
@@ -54,8 +55,15 @@ def test_a_split_model_and_the_pipeline_around_it_are_timed(commands, tmp_path):
 
 @pytest.mark.parametrize("option", ["--photo", "--video", "--process"])
 def test_a_picture_without_a_face_is_not_timed(commands, tmp_path, option):
-    Image.new("RGB", (320, 180), "teal").save(tmp_path / "wall.png")
-    assert "no face" in commands.bench("mobile", option, tmp_path / "wall.png", "--threads", "1")
+    wall = tmp_path / ("wall.gif" if option == "--video" else "wall.png")
+    Image.new("RGB", (320, 180), "teal").save(wall)
+    assert "no face" in commands.bench("mobile", option, wall, "--threads", "1")
+
+
+def test_a_playlist_is_not_followed_to_other_files(commands, tmp_path):
+    Image.fromarray(astronaut()).save(tmp_path / "private.gif")
+    (tmp_path / "clip.mp4").write_text("ffconcat version 1.0\nfile private.gif\n")
+    assert "not a video" in commands.bench("mobile", "--video", tmp_path / "clip.mp4")
 
 
 def test_a_bundle_that_replays_wrongly_here_is_never_named(copy_of, commands, tmp_path):
