@@ -1,7 +1,7 @@
 """Fine-tuning without labels: a harder copy of a portrait must be relit as the easy one is.
 
-A frozen teacher sees the whole portrait. The student sees it tightly cropped, grey, in another
-light or through another tone curve, and must give the teacher's result through that same curve.
+A frozen teacher sees the whole portrait. The student sees it mirrored, tightly cropped, grey, in
+another light or through another tone curve, and must give the teacher's result, changed alike.
 """
 
 import torch
@@ -54,6 +54,15 @@ def _recolour(pictures: Tensor, settings: Consistency, dice: Dice) -> Tensor:
     ratios = (pictures[:, 1:] + _BLACK) / (photo[:, None] + _BLACK)
     targets = (curved[:, None] + _BLACK) * ratios ** contrast[:, None] - _BLACK
     return torch.cat([curved[:, None], targets.clamp(0, 2)], 1)
+
+
+def _mirrored_at_random(batch: Batch, dice: Dice) -> Batch:
+    """The student then learns the mean of the teacher and its mirror image, which errs less."""
+    flip = dice.chance(0.5, ())
+    right, rest = batch.lights.split([1, 3], 2)
+    mirror = Batch(*(one.flip(-1) for one in batch))._replace(lights=torch.cat([-right, rest], 2))
+    pairs = zip(mirror, batch, strict=True)
+    return Batch(*(new.where(flip.view(-1, *[1] * (new.ndim - 1)), old) for new, old in pairs))
 
 
 class ConsistencyBatches:
@@ -109,4 +118,5 @@ class ConsistencyBatches:
         mask = (4 * alpha).clamp(max=1) * photo_frame(size, dice, self.settings.close_up_odds)
         weight, brightness = loss_maps(photo, alpha, mask)
         weight = weight * (1 + _MOUTH_EMPHASIS * mouth)
-        return Batch(photo, mask, lights, pictures[:, 1:], weight, brightness)
+        batch = Batch(photo, mask, lights, pictures[:, 1:], weight, brightness)
+        return _mirrored_at_random(batch, dice)

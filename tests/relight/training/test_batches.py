@@ -1,5 +1,6 @@
 import shutil
 import time
+from types import SimpleNamespace
 
 import pytest
 import torch
@@ -8,6 +9,7 @@ from relight.networks.network import Maps
 from relight.stage.dataset import Dataset
 from relight.training.batches import mix_batch
 from relight.training.camera import jpeg
+from relight.training.consistency import ConsistencyBatches
 from relight.training.critic import Critic
 from relight.training.dice import Dice
 from relight.training.framing import coordinates, reframe
@@ -55,6 +57,24 @@ def test_a_light_turns_and_flips_with_its_picture():
     slope = torch.stack([middle.diff(dim=2).mean((1, 2)), -middle.diff(dim=1).mean((1, 2))], 1)
     assert torch.cosine_similarity(slope, turned[:, 0, ::2]).min() > 0.99
     assert (turned[:, 0, 0] < 0).any()
+
+
+def test_a_real_portraits_target_is_bright_toward_its_light(people):
+    torch.manual_seed(0)
+    portraits = torch.tensor([128, 128, 128, 255, 0], dtype=torch.uint8)[:, None, None]
+    recipe = small("mobile-consistency", batch=48)
+    teacher = SimpleNamespace(encode=lambda photo: None, shade=lit_from_its_side)
+    batch = ConsistencyBatches(teacher, portraits.expand(1, 5, 64, 64), people, recipe, False)()
+    left, right = batch.targets[:24, :, :, 24:40, 24:40].chunk(2, 4)
+    toward_right = batch.lights[:24, :, 0]
+    agrees = (right - left).mean((2, 3, 4)) * toward_right > 0
+    assert agrees[toward_right.abs() > 0.2].all()
+
+
+def lit_from_its_side(encoding, lights):
+    across = coordinates(32, CPU)[0].expand(3, 32, 32)
+    gain = 1 + 0.5 * across * lights[:, 0, None, None, None]
+    return Maps(gain, 0 * gain)
 
 
 def test_jpeg_loses_a_little():

@@ -45,7 +45,7 @@ def test_every_recipe_trains(name, small, dataset, headshot, tmp_path, monkeypat
     monkeypatch.setattr(VggFeatures, "pretrained", lambda: VggFeatures(((2,),) * 5, 8))
     Image.fromarray(headshot).save(tmp_path / "me.png")
     recipe = load_recipe(small(name))
-    start = recipe.network.architecture if "consistency" in name or "tuning" in name else None
+    start = recipe.network.architecture if "consistency" in name or recipe.fine_tuning else None
     trainer = Trainer(recipe, Sources(dataset.folder, start, tmp_path), tmp_path / "run", Machine())
     before = trainer.objective.network.head.weight.detach().clone()
     trainer.run()
