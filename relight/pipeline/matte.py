@@ -24,7 +24,8 @@ class Matte(NamedTuple):
     share: np.ndarray
     """How much of each pixel's brightness comes from the subject.
 
-    A gain weighted by alpha would also scale the bright wall between dark hairs: a halo.
+    A gain weighted by alpha would also scale the bright wall between dark hairs, and against a
+    dark wall it would leave a rim of the old light.
     """
 
 
@@ -42,7 +43,7 @@ def refine(
     alpha = np.maximum(np.minimum(_unmixed(image, rough, front, back), most), least)
     alpha = cv2.GaussianBlur(alpha, (3, 3), 0.6)
 
-    backlight = resized(np.maximum((luma(back) + 0.02) / (luma(front) + 0.02), 1), image)
+    backlight = resized((luma(back) + 0.02) / (luma(front) + 0.02), image)
     share = alpha / (alpha + (1 - alpha) * backlight)
     if not faces:
         return Matte(alpha, share)

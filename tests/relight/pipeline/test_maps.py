@@ -108,6 +108,15 @@ def test_a_misplaced_mask_leaves_no_halo_on_a_bright_wall(error):
     assert matte.alpha[:, :61].min() > 0.95
 
 
+@pytest.mark.parametrize("error", [-2, 0, 2])
+def test_a_face_put_in_shadow_keeps_no_rim_against_a_dark_wall(error):
+    cover = cv2.GaussianBlur(np.float32(np.indices((128, 128))[1] < 64), (0, 0), 1)
+    image = np.dstack([0.02 + 0.7 * cover] * 3)
+    rough = cv2.GaussianBlur(np.float32(np.indices((128, 128))[1] < 64 + error), (0, 0), 4)
+    share = refine(image, rough, Window(0, 0, 128, 128), [Face(0, 64, 60)]).share
+    assert (image[..., 0] * (1 - share)).max() < 0.06
+
+
 def test_the_wall_between_loose_hairs_is_not_lit():
     image = np.full((256, 256, 3), 0.6, np.float32)
     image[:, :160] = 0.1

@@ -62,7 +62,7 @@ private struct Colours {
     func backlight() -> Raster {
         enlarged { cell in
             let (behind, ahead) = (back.luma(cell) + 0.02, front.luma(cell) + 0.02)
-            return max(behind / ahead, 1)
+            return behind / ahead
         }
     }
 

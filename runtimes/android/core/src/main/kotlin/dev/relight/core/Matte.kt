@@ -25,7 +25,7 @@ internal class Matte(canvas: Canvas, rough: Raster, faces: List<Face> = emptyLis
     val share: Raster
 
     init {
-        val backlight = enlarged { most((back.luma(it) + 0.02f) / (front.luma(it) + 0.02f), 1f) }
+        val backlight = enlarged { (back.luma(it) + 0.02f) / (front.luma(it) + 0.02f) }
         val solid = alpha.plane { alpha[it] / (alpha[it] + (1 - alpha[it]) * backlight[it]) }
         share = if (faces.isEmpty()) solid else withoutWall(solid, canvas.grid.window, faces)
     }
