@@ -144,6 +144,7 @@ def _stills(recorder: _Recorder) -> Iterator[tuple[str, dict[str, Any]]]:
         "portrait": cv2.resize(astronaut(), (1023, 1001)),
         "group": _on_a_wall(1301, 803, (431, 305), (590, 330)),
         "grey close-up": grey,
+        "burnt out": cv2.convertScaleAbs(astronaut()[:300, 80:380], alpha=1.5),
         "flooded mask": _on_a_wall(640, 360, (230, 60)),
     }.items():
         shot = recorder.begin(photo, flooded=name == "flooded mask")

@@ -7,6 +7,8 @@ import numpy as np
 
 from relight.pipeline.geometry import Grid, to_unit
 from relight.pipeline.maps import Maps
+from relight.pipeline.matte import share_of
+from relight.pipeline.own_mask import OwnMask
 from relight.pipeline.rasters import tripled
 from relight.pipeline.threads import for_each
 
@@ -20,7 +22,7 @@ def composite(
     canvas: Grid,
     maps: Maps,
     support: np.ndarray,
-    mask: np.ndarray | None = None,
+    mask: OwnMask | None = None,
     *,
     in_place: bool = False,
 ) -> np.ndarray:
@@ -61,11 +63,11 @@ class _Span:
 
 
 def _light_tile(
-    image: np.ndarray, levels: Maps, mask: np.ndarray | None, down: _Span, across: _Span
+    image: np.ndarray, levels: Maps, mask: OwnMask | None, down: _Span, across: _Span
 ) -> None:
     gain, offset = (_enlarged(raster, down, across) for raster in levels)
-    if mask is not None:
-        weight = tripled(to_unit(mask[down.pixels, across.pixels]))
+    if mask and (alpha := mask.alpha[down.pixels, across.pixels]).min() < 255:
+        weight = tripled(share_of(to_unit(alpha), _enlarged(mask.backlight, down, across)))
         gain, offset = 1 + (gain - 1) * weight, offset * weight
     tile = image[down.pixels, across.pixels]
     scaled = cv2.multiply(tile, gain, gain, dtype=cv2.CV_32F)

@@ -29,6 +29,11 @@ class Matte(NamedTuple):
     """
 
 
+def share_of(alpha: np.ndarray, backlight: np.ndarray) -> np.ndarray:
+    """`Matte.share`, given the background's brightness over the subject's."""
+    return alpha / (alpha + (1 - alpha) * backlight)
+
+
 def refine(
     image: np.ndarray, rough: np.ndarray, window: Window, faces: Sequence[Face] = ()
 ) -> Matte:
@@ -44,7 +49,7 @@ def refine(
     alpha = cv2.GaussianBlur(alpha, (3, 3), 0.6)
 
     backlight = resized((luma(back) + 0.02) / (luma(front) + 0.02), image)
-    share = alpha / (alpha + (1 - alpha) * backlight)
+    share = share_of(alpha, backlight)
     if not faces:
         return Matte(alpha, share)
 
@@ -55,7 +60,8 @@ def refine(
     ]  # If bald.
     skin = np.max([part.disc(cell_grid, 0.55, 0.7) for part in (*faces, *crowns)], 0)
     depth = cv2.GaussianBlur(coverage, (0, 0), reach)
-    return Matte(alpha, share * (1 - _shining_through(image, cells, back, depth, skin)))
+    sunlit = _sunlit(cells, coverage, skin, reach)
+    return Matte(alpha, share * (1 - _shining_through(image, cells, back, depth, skin, sunlit)))
 
 
 def _squared(colours: np.ndarray) -> np.ndarray:
@@ -74,8 +80,24 @@ def _unmixed(
     return ramp(alpha, 0.05, 0.9)
 
 
+def _sunlit(cells: np.ndarray, coverage: np.ndarray, skin: np.ndarray, reach: float) -> np.ndarray:
+    """Around hair that glows with a light from behind: near the edge, with only red burnt out."""
+    red, _, blue = cv2.split(cells)
+    glow = ramp(red, 0.9, 0.98) * ramp(blue, 0.65, 0.5) * ramp(luma(cells), 0.55, 0.65)
+    glow *= ramp(coverage, 0.8, 1) * (1 - skin)
+    if not glow.any():
+        return glow
+    glow, depth = (cv2.GaussianBlur(one, (0, 0), 2.5 * reach) for one in (glow, coverage))
+    return ramp(glow, 0.01, 0.05) * ramp(depth, 1, 0.97) * (1 - skin)
+
+
 def _shining_through(
-    image: np.ndarray, cells: np.ndarray, back: np.ndarray, depth: np.ndarray, skin: np.ndarray
+    image: np.ndarray,
+    cells: np.ndarray,
+    back: np.ndarray,
+    depth: np.ndarray,
+    skin: np.ndarray,
+    sunlit: np.ndarray,
 ) -> np.ndarray:
     """The rough mask takes in the wall behind loose hair, and hair that the sun has burnt out.
 
@@ -86,4 +108,5 @@ def _shining_through(
     scale = 1 / (_squared(core - back) + _ALIKE)
     distance = _squared(image - resized(back, image)) * resized(scale, image)
     like_wall = ramp(distance + resized(4 * _ALIKE * scale, image), 0.6, 0.1)
-    return np.maximum(like_wall, ramp(luma(image), 0.65, 1.0)) * resized(suspect, image)
+    burnt = resized(np.maximum(suspect, sunlit), image) * ramp(luma(image), 0.65, 1.0)
+    return np.maximum(like_wall * resized(suspect, image), burnt)

@@ -11,6 +11,7 @@ from relight.light import Lighting, Lights, Triple, as_lighting
 from relight.pipeline.composite import composite
 from relight.pipeline.maps import Maps, add_lights, finish
 from relight.pipeline.metering import meter
+from relight.pipeline.own_mask import OwnMask
 from relight.pipeline.spread import Patch, Spread
 from relight.pipeline.subject import Subject
 from relight.pipeline.timing import stage
@@ -65,13 +66,16 @@ class Portrait:
     def __init__(
         self, network: Network, image: np.ndarray, subject: Subject, mask: np.ndarray | None
     ) -> None:
-        self._image, self._mask, self._canvas = image, mask, subject.canvas
+        self._image, self._canvas = image, subject.canvas
         self.faces = subject.faces
         self.suggested = meter(subject)
         """The default lighting, fitted to this photo."""
         self._shader = Shader(network, subject, [1.0] * len(subject.faces))
-        # A caller's mask is exact, so it waits for the full-size step.
-        self._weight = subject.matte.share if mask is None else np.ones_like(subject.matte.share)
+        self._weight, self._mask = subject.matte.share, None
+        if mask is not None:  # It is exact, so it waits for the full-size step.
+            self._weight = np.ones_like(self._weight)
+            with stage("mask"):
+                self._mask = OwnMask.of(mask, subject.canvas.image, subject.matte.alpha)
 
     def relight(self, lights: Lights = None, ambient: float | None = None) -> np.ndarray:
         """A new array like the photo. `ambient` overrides that of a preset or `Lighting`."""

@@ -15,7 +15,6 @@ from relight.pipeline.subject import Crop
 _BODY_CELLS = 16  # Across a crop.
 _MOST_BODY_CELLS = 256  # Across the canvas.
 _BODY_DARKEST = 0.15  # An offset on black cloth would otherwise pass for a huge gain.
-_EDGE = 80  # A map's side over the width of the mask's rim that is not trusted.
 _NO_COLOUR = 0.01
 _FEATHER = 0.12
 _TERRITORY_SHARPNESS = 6.0
@@ -29,8 +28,7 @@ class Patch:
         self.presence = presence
         self.pixels = shrunk(crop.image, stride)
         # The maps mean nothing outside the mask, and little on its very edge.
-        brush = np.ones((2 * (len(self.pixels) // _EDGE) + 1,) * 2, np.uint8)
-        self.known = cv2.erode(ramp(shrunk(crop.mask, stride), 0.3, 0.9), brush)
+        self.known = cv2.erode(ramp(shrunk(crop.mask, stride), 0.3, 0.9), np.ones((3, 3), np.uint8))
         self._fill = Filler(self.known + 1e-6)
         self._monochrome = abs(self.pixels - tripled(luma(self.pixels))).max() < _NO_COLOUR
 

@@ -117,6 +117,16 @@ def test_a_face_put_in_shadow_keeps_no_rim_against_a_dark_wall(error):
     assert (image[..., 0] * (1 - share)).max() < 0.06
 
 
+@pytest.mark.parametrize(("fringe", "share"), [((1, 0.6, 0.3), 0), ((0.3, 0.3, 0.3), 1)])
+def test_burnt_out_hair_keeps_the_sun_and_white_cloth_does_not(fringe, share):
+    image = np.full((256, 256, 3), 0.3, np.float32)
+    image[:, 130:150], image[:, 150:200] = fringe, 1
+    rough = np.float32(np.indices((256, 256))[1] < 200)
+    matte = refine(image, rough, Window(0, 0, 256, 256), [Face(20, 128, 140)])
+    np.testing.assert_allclose(matte.share[:, 153:160], share, atol=0.05)
+    assert matte.share[:, :125].min() > 0.95
+
+
 def test_the_wall_between_loose_hairs_is_not_lit():
     image = np.full((256, 256, 3), 0.6, np.float32)
     image[:, :160] = 0.1

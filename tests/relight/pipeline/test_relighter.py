@@ -69,6 +69,15 @@ def test_a_callers_mask_is_followed_exactly(ramp_relighter, astronaut, kind):
     np.testing.assert_array_equal(relit[mask == 0], astronaut[mask == 0])
 
 
+@pytest.mark.parametrize("wall", [0, 250])
+def test_the_soft_outline_of_a_callers_mask_leaves_no_halo(ramp_relighter, astronaut, wall):
+    cover = np.tile(np.clip((400 - np.arange(512)) / 4, 0, 1), (512, 1))
+    photo, edge = astronaut.copy(), np.s_[:, 360:]
+    photo[edge] = (cover * 100 + (1 - cover) * wall)[edge][..., None]
+    relit = ramp_relighter.relight(photo, HALF_AS_BRIGHT, 0, mask=cover)
+    np.testing.assert_allclose(relit[..., 0][edge], (cover * 50 + (1 - cover) * wall)[edge], atol=2)
+
+
 def test_the_default_light_joins_the_one_that_is_there_and_lifts_a_dim_photo(
     ramp_relighter, headshot
 ):

@@ -76,15 +76,34 @@ private struct Colours {
             heads.reduce(0) { max($0, $1.disc(x, y, inner: 0.55, outer: 0.7)) }
         }
         let core = Filler(known: depth.map { ramp($0, 0.9, 0.99) + 1e-6 })(cells)
-        let suspect = enlarged { cell in
+        let suspect = cells.plane { cell in
             let nearEdge = 1 - squared(ramp(depth[cell], 0.85, 1))
             return nearEdge * (1 - skin[cell]) * ramp(core.luma(cell), 0.65, 0.5)
         }
+        let sun = sunlit(skin, reach)
+        let mayBeWall = suspect.resized(like: image)
+        let mayBeBurnt = enlarged { max(suspect[$0], sun[$0]) }
         let (scale, wall) = (contrast(core).resized(like: image), back.resized(like: image))
         return image.plane { pixel in
             let distance = sumOverChannels(pixel) { squared(image[$0] - wall[$0]) }
             let likeWall = ramp((distance + 4 * alike) * scale[pixel], 0.6, 0.1)
-            return 1 - max(likeWall, ramp(image.luma(pixel), 0.65, 1)) * suspect[pixel]
+            let burnt = ramp(image.luma(pixel), 0.65, 1)
+            return 1 - max(likeWall * mayBeWall[pixel], burnt * mayBeBurnt[pixel])
+        }
+    }
+
+    /// Around hair that glows with a light from behind: near the edge, with only red burnt out.
+    private func sunlit(_ skin: Raster, _ reach: Double) -> Raster {
+        let glow = cells.plane { cell in
+            let (red, blue) = (cells[3 * cell], cells[3 * cell + 2])
+            let warm = ramp(red, 0.9, 0.98) * ramp(blue, 0.65, 0.5)
+            let onSubject = ramp(coverage[cell], 0.8, 1) * (1 - skin[cell])
+            return warm * ramp(cells.luma(cell), 0.55, 0.65) * onSubject
+        }.blurred(sigma: 2.5 * reach)
+        let depth = coverage.blurred(sigma: 2.5 * reach)
+        return cells.plane { cell in
+            let near = ramp(glow[cell], 0.01, 0.05) * ramp(depth[cell], 1, 0.97)
+            return near * (1 - skin[cell])
         }
     }
 

@@ -3,7 +3,6 @@ import Foundation
 private let bodyCells = 16  // Across a crop.
 private let mostBodyCells = 256.0  // Across the canvas.
 private let bodyDarkest: Float = 0.15  // An offset on black cloth would pass for a huge gain.
-private let edge = 80  // A map's side over the width of the mask's rim that is not trusted.
 private let noColour: Float = 0.01
 private let feather: Float = 0.12
 private let territorySharpness: Float = 6
@@ -25,7 +24,7 @@ struct Patch {
         (self.face, self.presence, self.pixels) = (face, presence, pixels)
         probe = pixels.map { max($0, bodyDarkest) }
         known = crop.mask.shrunk(by: Contract.mapStride).map { ramp($0, 0.3, 0.9) + 1e-6 }
-            .eroded(radius: pixels.rows / edge)
+            .eroded(radius: 1)
         fill = Filler(known: known)
         monochrome = pixels.values.indices.allSatisfy { i in
             abs(pixels[i] - pixels.luma(i / 3)) < noColour

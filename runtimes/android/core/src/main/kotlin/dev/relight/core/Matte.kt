@@ -68,16 +68,33 @@ internal class Matte(canvas: Canvas, rough: Raster, faces: List<Face> = emptyLis
             heads.maxOf { it.disc(x, y, 0.55f, 0.7f) }
         }
         val core = Filler(depth.map { ramp(it, 0.9f, 0.99f) + 1e-6f })(cells)
-        val suspect = enlarged {
+        val suspect = cells.plane {
             val nearEdge = 1 - squared(ramp(depth[it], 0.85f, 1f))
             nearEdge * (1 - skin[it]) * ramp(core.luma(it), 0.65f, 0.5f)
         }
+        val sun = sunlit(skin, reach)
+        val mayBeWall = suspect.resized(image)
+        val mayBeBurnt = enlarged { most(suspect[it], sun[it]) }
         val scale = contrast(core).resized(image)
         val wall = back.resized(image)
         return solid.plane { pixel ->
             val distance = sumOverChannels(pixel) { squared(image[it] - wall[it]) } + 4 * ALIKE
             val likeWall = ramp(distance * scale[pixel], 0.6f, 0.1f)
-            solid[pixel] * (1 - most(likeWall, ramp(image.luma(pixel), 0.65f, 1f)) * suspect[pixel])
+            val burnt = ramp(image.luma(pixel), 0.65f, 1f)
+            solid[pixel] * (1 - most(likeWall * mayBeWall[pixel], burnt * mayBeBurnt[pixel]))
+        }
+    }
+
+    /** Around hair that glows with a light from behind: near the edge, with only red burnt out. */
+    private fun sunlit(skin: Raster, reach: Double): Raster {
+        val glow = cells.plane {
+            val warm = ramp(cells[3 * it], 0.9f, 0.98f) * ramp(cells[3 * it + 2], 0.65f, 0.5f)
+            val onSubject = ramp(coverage[it], 0.8f, 1f) * (1 - skin[it])
+            warm * ramp(cells.luma(it), 0.55f, 0.65f) * onSubject
+        }.blurred(2.5 * reach)
+        val depth = coverage.blurred(2.5 * reach)
+        return cells.plane {
+            ramp(glow[it], 0.01f, 0.05f) * ramp(depth[it], 1f, 0.97f) * (1 - skin[it])
         }
     }
 }

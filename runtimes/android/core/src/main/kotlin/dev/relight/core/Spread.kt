@@ -7,7 +7,6 @@ import kotlin.math.exp
 private const val BODY_CELLS = 16 // Across a crop.
 private const val MOST_BODY_CELLS = 256 // Across the canvas.
 private const val BODY_DARKEST = 0.15f // An offset on black cloth would pass for a huge gain.
-private const val EDGE = 80 // A map's side over the width of the mask's rim that is not trusted.
 private const val NO_COLOUR = 0.01f
 private const val FEATHER = 0.12f
 private const val TERRITORY_SHARPNESS = 6f
@@ -19,7 +18,7 @@ internal class Patch(val face: Face, crop: Crop, val presence: Float) {
 
     /** The maps mean nothing outside the mask, and little on its very edge. */
     val known = crop.mask.shrunk(MAP_STRIDE).map { ramp(it, 0.3f, 0.9f) + 1e-6f }
-        .eroded(pixels.rows / EDGE)
+        .eroded(1)
     val fill = Filler(known)
     private val monochrome =
         pixels.values.indices.all { abs(pixels[it] - pixels.luma(it / 3)) < NO_COLOUR }
