@@ -89,10 +89,11 @@ class ConsistencyBatches:
 
     @torch.no_grad()
     def __call__(self) -> Batch:
-        """Half of the portraits are rendered: their true pictures keep the shadows sharp."""
+        """Some portraits are rendered: their true pictures keep the shadows sharp."""
         count = self.recipe.schedule.batch
-        real = self._real(Dice(count // 2, self.portraits.device))
-        rendered = mix_batch(self.people, self.recipe, count - count // 2)
+        photos = max(int(count * self.settings.real_share), 1)
+        real = self._real(Dice(photos, self.portraits.device))
+        rendered = mix_batch(self.people, self.recipe, count - photos)
         return Batch(*map(torch.cat, zip(real, rendered, strict=True)))
 
     def _real(self, dice: Dice) -> Batch:
@@ -116,7 +117,7 @@ class ConsistencyBatches:
 
         photo = camera.sensor_noise(pictures[:, 0], dice).clamp(0, 1)
         mask = (4 * alpha).clamp(max=1) * photo_frame(size, dice, self.settings.close_up_odds)
-        weight, brightness = loss_maps(photo, alpha, mask)
+        weight, brightness = loss_maps(photo, alpha, mask, self.recipe.losses.off_face)
         weight = weight * (1 + _MOUTH_EMPHASIS * mouth)
         batch = Batch(photo, mask, lights, pictures[:, 1:], weight, brightness)
         return _mirrored_at_random(batch, dice)
