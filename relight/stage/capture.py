@@ -20,16 +20,16 @@ _job: tuple[Library, Dataset]
 
 
 def draw_person(
-    index: int, library: Library, seed: int, bare_share: float = 0
+    index: int, library: Library, seed: int
 ) -> tuple[Traits, Person, np.random.Generator]:
     """Depends on its arguments alone, so any process or machine can render any person."""
     rng = np.random.default_rng([seed, index])
-    traits = draw_traits(index, rng, bare_share)
+    traits = draw_traits(index, rng)
     return traits, build_person(traits, library, rng), rng
 
 
 def capture_person(index: int, library: Library, settings: Settings) -> Capture:
-    traits, person, rng = draw_person(index, library, settings.seed, settings.bare_shoulders)
+    traits, person, rng = draw_person(index, library, settings.seed)
     renderer = Renderer(person, settings.size, rng)
     points, panels = point_lights(settings.lights, rng), panel_lights(rng)
     lights = [(at, POINT_RADIUS) for at in points] + [(at, PANEL_RADIUS) for at in panels]

@@ -28,7 +28,6 @@ class Settings:
     size: int
     lights: int
     assets: str  # The library's fingerprint.
-    bare_shoulders: float = 0.0  # The share of adults.
 
 
 @dataclass

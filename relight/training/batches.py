@@ -17,6 +17,7 @@ from relight.training.recipe import Augmentation, Recipe, Schedule
 from relight.training.source_light import light_portraits
 
 _PAPER_INTENSITIES = (0.3, 1.0)
+_OFF_FACE_WEIGHT = 0.22
 _BRIGHTEST_TARGET = 2.0
 
 
@@ -43,16 +44,14 @@ def with_unit_irradiance(positions: Tensor) -> Tensor:
     return torch.cat([positions, positions.square().sum(-1, keepdim=True)], -1)
 
 
-def loss_maps(
-    picture: Tensor, alpha: Tensor, mask: Tensor, off_face: float
-) -> tuple[Tensor, Tensor]:
+def loss_maps(picture: Tensor, alpha: Tensor, mask: Tensor) -> tuple[Tensor, Tensor]:
     """A batch's `weight` and `brightness`."""
     from_centre = coordinates(picture.shape[2], picture.device).square().sum(0).sqrt()
     on_face = ((0.6 - from_centre) / 0.22).clamp(0, 1)
     on_subject = (5 * alpha - 4).clamp(min=0) * (4 * mask).clamp(max=1)
     # Dark skin must count as much as light skin, and a white shirt no more than a face.
     nearby = F.avg_pool2d(F.pad(picture.amax(1, keepdim=True), (2, 2, 2, 2)), 5, 1)
-    weight = on_subject * (off_face + (1 - off_face) * on_face)
+    weight = on_subject * (_OFF_FACE_WEIGHT + (1 - _OFF_FACE_WEIGHT) * on_face)
     return weight, nearby.maximum(face_level(picture))
 
 
@@ -132,5 +131,4 @@ def mix_batch(people: People, recipe: Recipe, count: int | None = None) -> Batch
         lights[..., 3] = dice.uniform(*_PAPER_INTENSITIES, (lights.shape[1],))
         targets = targets * encoded_brightness(lights.flatten(0, 1)).unflatten(0, lights.shape[:2])
 
-    weight, brightness = loss_maps(flat, alpha, mask, recipe.losses.off_face)
-    return Batch(photo, mask, lights, targets.contiguous(), weight, brightness)
+    return Batch(photo, mask, lights, targets.contiguous(), *loss_maps(flat, alpha, mask))

@@ -89,11 +89,10 @@ class ConsistencyBatches:
 
     @torch.no_grad()
     def __call__(self) -> Batch:
-        """Some portraits are rendered: their true pictures keep the shadows sharp."""
+        """Half of the portraits are rendered: their true pictures keep the shadows sharp."""
         count = self.recipe.schedule.batch
-        photos = max(int(count * self.settings.real_share), 1)
-        real = self._real(Dice(photos, self.portraits.device))
-        rendered = mix_batch(self.people, self.recipe, count - photos)
+        real = self._real(Dice(count // 2, self.portraits.device))
+        rendered = mix_batch(self.people, self.recipe, count - count // 2)
         return Batch(*map(torch.cat, zip(real, rendered, strict=True)))
 
     def _real(self, dice: Dice) -> Batch:
@@ -117,7 +116,7 @@ class ConsistencyBatches:
 
         photo = camera.sensor_noise(pictures[:, 0], dice).clamp(0, 1)
         mask = (4 * alpha).clamp(max=1) * photo_frame(size, dice, self.settings.close_up_odds)
-        weight, brightness = loss_maps(photo, alpha, mask, self.recipe.losses.off_face)
+        weight, brightness = loss_maps(photo, alpha, mask)
         weight = weight * (1 + _MOUTH_EMPHASIS * mouth)
         batch = Batch(photo, mask, lights, pictures[:, 1:], weight, brightness)
         return _mirrored_at_random(batch, dice)

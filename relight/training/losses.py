@@ -5,7 +5,7 @@ import torch.nn.functional as F
 from torch import Tensor, nn
 
 from relight.networks.lighting import light_code
-from relight.networks.network import Encoding, Maps, RelightNetwork, apply_maps, face_level
+from relight.networks.network import Encoding, Maps, RelightNetwork, apply_maps
 from relight.training.batches import Batch
 from relight.training.critic import Critic
 from relight.training.perceptual import VggFeatures
@@ -85,18 +85,12 @@ def picture_terms(batch: Batch, maps: Maps, knee: float) -> dict[str, Tensor]:
     pixel = F.smooth_l1_loss(relit, target, reduction="none", beta=knee).mean(1, keepdim=True)
     structure, window_weight = dssim(relit, target), _window_mean(weight)
     map_weight = F.avg_pool2d(weight, 2)
-    in_face_levels = _per_light(batch.brightness / face_level(batch.photo), batch)
-    squared = F.smooth_l1_loss(
-        relit * in_face_levels, target * in_face_levels, reduction="none", beta=0.5
-    )
     restraint = (map_weight + 0.1) / weight.mean()
     return {
         "global_smooth_l1": (pixel * weight).mean() / weight.mean(),
         "global_dssim": (structure * window_weight).mean() / window_weight.mean(),
         "local_smooth_l1": _sum_over_patches(pixel, weight),
         "local_dssim": _sum_over_patches(structure, window_weight),
-        # Beside dark skin, errors on highlights and white clothes are the largest in the picture.
-        "large_errors": (squared * weight).mean() / weight.mean(),
         "edges": _edge_error(relit - target, weight),
         # Only the gain carries a large photo's detail, so it should do most of the work.
         "offset": (maps.offset.abs() * F.avg_pool2d(exposure, 2) * restraint).mean(),

@@ -57,13 +57,10 @@ class LossWeights(_Section):
     vgg: float = Field(default=1, ge=0)
     smooth_l1_knee: float = Field(default=1, gt=0)
     adversarial: float = Field(default=0, ge=0)
-    large_errors: float = Field(default=0, ge=0)
     edges: float = Field(default=0, ge=0)
     offset: float = Field(default=0, ge=0)
     gain_colour: float = Field(default=0, ge=0)
     flat_outside: float = Field(default=0, ge=0)
-    off_face: float = Field(default=0.22, gt=0)
-    """What a pixel of hair or clothes counts for, beside one of the face."""
 
 
 class FineTuning(_Section):
@@ -76,7 +73,6 @@ class FineTuning(_Section):
 class Consistency(FineTuning):
     """Adds real portraits, with the starting weights' results as targets. Odds are per portrait."""
 
-    real_share: float = Field(default=0.5, gt=0, lt=1)
     contrast: tuple[PositiveFloat, PositiveFloat] = (0.8, 2.4)
     contrast_odds: Odds = 0.55
     grey_odds: Odds = 0.3
