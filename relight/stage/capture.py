@@ -20,16 +20,16 @@ _job: tuple[Library, Dataset]
 
 
 def draw_person(
-    index: int, library: Library, seed: int
+    index: int, library: Library, seed: int, bare_share: float = 0
 ) -> tuple[Traits, Person, np.random.Generator]:
     """Depends on its arguments alone, so any process or machine can render any person."""
     rng = np.random.default_rng([seed, index])
-    traits = draw_traits(index, rng)
+    traits = draw_traits(index, rng, bare_share)
     return traits, build_person(traits, library, rng), rng
 
 
 def capture_person(index: int, library: Library, settings: Settings) -> Capture:
-    traits, person, rng = draw_person(index, library, settings.seed)
+    traits, person, rng = draw_person(index, library, settings.seed, settings.bare_shoulders)
     renderer = Renderer(person, settings.size, rng)
     points, panels = point_lights(settings.lights, rng), panel_lights(rng)
     lights = [(at, POINT_RADIUS) for at in points] + [(at, PANEL_RADIUS) for at in panels]

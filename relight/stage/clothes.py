@@ -1,5 +1,7 @@
 """Clothes, and the fabrics that they and hats are made of."""
 
+from dataclasses import replace
+
 import numpy as np
 
 from relight.stage.body import BUST_BOTTOM, Body
@@ -43,6 +45,26 @@ def fabric(rng: np.random.Generator) -> Painter:
         return Paint(albedo, rng.uniform(0.6, 0.95), rng.uniform(0.002, 0.015), folds)
 
     return paint
+
+
+def in_strapped_top(skin: Surface, rng: np.random.Generator) -> Surface:
+    """Paints a tight top on the skin, with wide straps, thin ones or none."""
+    cloth, neckline = fabric(rng), rng.uniform(-31, -22)
+    strap_at, strap_reach = rng.uniform(8, 12), rng.uniform(-1.5, 2.5)
+
+    def paint(attributes: np.ndarray) -> Paint:
+        across, y = abs(attributes[:, 0]), attributes[:, 1]
+        strap = np.minimum(strap_reach - abs(across - strap_at), -13 - y)
+        cover = ramp(np.maximum(strap, np.minimum(neckline - y, 15 - across)), 0, 0.1)
+        bare, worn = skin.paint(attributes), cloth(attributes)
+        return Paint(
+            blend(bare.albedo, worn.albedo, cover),
+            bare.roughness + (worn.roughness - bare.roughness) * cover,
+            bare.reflectance + (worn.reflectance - bare.reflectance) * cover,
+            bare.bump,
+        )
+
+    return replace(skin, paint=paint)
 
 
 def clothes_surface(body: Body, rng: np.random.Generator) -> tuple[Surface, np.ndarray]:

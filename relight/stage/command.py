@@ -36,6 +36,9 @@ def render(
     pack: Annotated[
         Path | None, typer.Option(help="Write the assets to this one file, and render nothing.")
     ] = None,
+    bare_shoulders: Annotated[
+        float, typer.Option(min=0, max=1, help="The share of adults in a top with straps or none.")
+    ] = 0.0,
 ) -> None:
     """Render synthetic people, one light at a time. Run it again to resume or to add people."""
     share = _share_of(people, shard)
@@ -55,7 +58,7 @@ def render(
         library.save(pack)
         typer.echo(f"Packed the assets into {pack}")
         return
-    settings = Settings(seed, size, lights, library.fingerprint)
+    settings = Settings(seed, size, lights, library.fingerprint, bare_shoulders)
     dataset = Dataset.open_or_create(out, settings, environments(library))
     missing = [person for person in share if not dataset.path(person).exists()]
     for _ in track(render_people(missing, library, dataset, workers), "Rendering", len(missing)):

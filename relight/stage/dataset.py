@@ -28,6 +28,7 @@ class Settings:
     size: int
     lights: int
     assets: str  # The library's fingerprint.
+    bare_shoulders: float = 0.0  # The share of adults.
 
 
 @dataclass

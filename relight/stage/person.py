@@ -7,7 +7,7 @@ from scipy.spatial.transform import Rotation
 
 from relight.stage.accessories import glasses_surfaces, hat_surface
 from relight.stage.body import Body
-from relight.stage.clothes import clothes_surface
+from relight.stage.clothes import clothes_surface, in_strapped_top
 from relight.stage.features import eye_surfaces, teeth_surface
 from relight.stage.geometry import ramp, vector
 from relight.stage.growth import Growth
@@ -64,10 +64,13 @@ def _pose(surfaces: list[Surface], rng: np.random.Generator) -> Person:
 
 def build_person(traits: Traits, library: Library, rng: np.random.Generator) -> Person:
     body, growth = Body.draw(traits, library, rng), Growth.draw(traits, rng)
-    clothes, hidden = clothes_surface(body, rng)
+    if traits.bare_shoulders:
+        bust = [in_strapped_top(skin_surface(traits, body, growth, np.empty(0), rng), rng)]
+    else:
+        clothes, hidden = clothes_surface(body, rng)
+        bust = [clothes, skin_surface(traits, body, growth, hidden, rng)]
     surfaces = [
-        clothes,
-        skin_surface(traits, body, growth, hidden, rng),
+        *bust,
         teeth_surface(body, rng),
         *eye_surfaces(body, rng),
         *hair_surfaces(traits, body, growth, rng),

@@ -10,8 +10,8 @@ from relight.stage.person import Person
 from relight.stage.rig import FIELD_OF_VIEW
 from relight.stage.visibility import trace_camera
 
-_SCATTER_RADIUS = 0.2  # Centimetres.
-_SCATTERED_SHARE = vector(0.6, 0.3, 0.2)  # Red light travels furthest under skin.
+_SCATTER_RADIUS = 0.12  # Centimetres.
+_SCATTERED_SHARE = vector(0.45, 0.1, 0.05)  # Red light travels furthest under skin.
 _TILE = np.array([[0, 8, 2, 10], [12, 4, 14, 6], [3, 11, 1, 9], [15, 7, 13, 5]])
 _TILE_FILTER = vector(1, 2, 2, 2, 1) / 8  # Weighs each place in the tile alike, and is centred.
 _FIBRE_WRAP = 0.35
@@ -61,7 +61,8 @@ class Renderer:
         squared = _dot(to_light, to_light)
         to_light /= np.sqrt(squared)
         cosine = _dot(self.normals, to_light)
-        lit = self._irradiance(centre + _disc(unit(centre)) * (radius * distance), cosine, radius)
+        disc = centre + _disc(unit(centre)) * (radius * distance)
+        lit = self._irradiance(disc, cosine, radius)
         lit *= distance**2 / squared
 
         irradiance = self.points.picture(lit)
@@ -69,7 +70,7 @@ class Renderer:
         diffuse = self.direct_albedo * cv2.merge([irradiance] * 3)
         diffuse += self.scattering_albedo * cv2.merge([scattered] * 3)
         highlights = self.points.picture(lit * self._specular(to_light, cosine, radius))
-        bounced = self.albedo * self.bounce.incoming(diffuse)
+        bounced = self.albedo * self.bounce.incoming(disc)
         return self._shrink(diffuse + bounced + cv2.merge([highlights] * 3))
 
     def _irradiance(self, disc: np.ndarray, cosine: np.ndarray, radius: float) -> np.ndarray:

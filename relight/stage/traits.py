@@ -49,11 +49,12 @@ class Traits:
     beard: float  # Length in centimetres.
     glasses: bool
     hat: bool
+    bare_shoulders: bool
 
 
-def draw_traits(index: int, rng: np.random.Generator) -> Traits:
+def draw_traits(index: int, rng: np.random.Generator, bare_share: float = 0) -> Traits:
     # Multiples of unrelated irrationals fill the unit cube evenly for any run of indices.
-    darkness, age, sex, mood = ((index + 1) * np.sqrt([2, 3, 5, 7])) % 1
+    darkness, age, sex, mood, dress = ((index + 1) * np.sqrt([2, 3, 5, 7, 11])) % 1
     male, years = bool(sex < 0.5), float(10 + 75 * age)
     odds = [pair[male] for pair in _HAIR_ODDS.values()]
     bearded = male and years > 18 and rng.random() < 0.4
@@ -66,6 +67,7 @@ def draw_traits(index: int, rng: np.random.Generator) -> Traits:
         beard=float(np.exp(rng.uniform(np.log(0.2), np.log(3.5)))) if bearded else 0.0,
         glasses=bool(rng.random() < 0.22),
         hat=bool(rng.random() < 0.07),
+        bare_shoulders=bool(years > 18 and dress < bare_share),
     )
 
 

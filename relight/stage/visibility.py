@@ -18,6 +18,7 @@ class VisiblePoints:
     grid: int
     camera_distance: float
     samples: np.ndarray  # Indices into the flattened grid.
+    owners: np.ndarray  # Indices into the person's surfaces.
     positions: np.ndarray
     to_camera: np.ndarray
     ray_origins: np.ndarray
@@ -77,12 +78,13 @@ def trace_camera(person: Person, grid: int) -> VisiblePoints:
     flat_normals[dot(flat_normals, to_camera) < 0] *= -1
     scatters, fibrous = np.array([(s.scatters, s.fibrous) for s in person.surfaces])[owner].T
     positions = camera - to_camera * depth[:, None]
-    clearance = np.where(fibrous, np.float32(0.2), np.float32(0.04))[:, None]
+    clearance = np.where(fibrous, np.float32(0.2), np.float32(0.015))[:, None]
     return VisiblePoints(
         scene=scene,
         grid=grid,
         camera_distance=person.camera_distance,
         samples=samples,
+        owners=owner,
         positions=positions,
         to_camera=to_camera,
         ray_origins=positions + normals * clearance + flat_normals * 0.01,

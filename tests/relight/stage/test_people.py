@@ -19,7 +19,7 @@ from relight.stage.renderer import Renderer
 from relight.stage.rig import FACE_BOX, FIELD_OF_VIEW, POINT_RADIUS, point_lights
 from relight.stage.traits import HairStyle, Traits, draw_traits
 
-PLAIN = Traits(0.3, 35, True, 0, "bald", 0, False, False)
+PLAIN = Traits(0.3, 35, True, 0, "bald", 0, False, False, False)
 FRONT = np.float32([0, 1, 0])
 
 
@@ -34,6 +34,28 @@ def test_any_run_of_people_covers_tones_ages_and_sexes_evenly(first):
     cells, _ = np.histogramdd(np.array([(p.darkness, p.age, p.male) for p in people]), (5, 3, 2))
     assert 14 <= cells.min() <= cells.max() <= 26
     assert {p.hair for p in people} == set(get_args(HairStyle))
+
+
+def test_bare_shoulders_go_to_a_share_of_adults_and_change_no_other_trait():
+    dressed, mixed = (
+        [draw_traits(n, np.random.default_rng(n), share) for n in range(600)] for share in (0, 0.3)
+    )
+    assert [replace(person, bare_shoulders=False) for person in mixed] == dressed
+    assert min(person.age for person in mixed if person.bare_shoulders) > 18
+    adults = [person.bare_shoulders for person in mixed if person.age > 18]
+    assert np.mean(adults) == pytest.approx(0.3, abs=0.02)
+
+
+@pytest.mark.parametrize("seed", range(3))
+def test_bare_shoulders_show_skin_where_clothes_were(library, seed):
+    def skin_share(traits):
+        renderer = portrait(traits, library, 48, seed)
+        points, heights = renderer.points, renderer.points.positions[:, 1]
+        face = np.median(points.albedo[points.scatters & (abs(heights) < 3)], axis=0)
+        like_face = (abs(np.log(points.albedo / face + 1e-6)) < 0.5).all(1)
+        return (like_face & points.scatters)[heights < -14].mean()
+
+    assert skin_share(replace(PLAIN, bare_shoulders=True)) > 0.5 > skin_share(PLAIN)
 
 
 def test_lights_fill_the_papers_volume_and_reach_the_rim():

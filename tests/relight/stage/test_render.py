@@ -34,6 +34,21 @@ def test_other_settings_never_mix_into_a_data_set(dataset, options):
         render(dataset.folder, seed=5, **options)
 
 
+def test_a_data_set_from_before_bare_shoulders_resumes_without_them(dataset, options, tmp_path):
+    folder = shutil.copytree(dataset.folder, tmp_path / "copy")
+    description = json.loads((folder / "dataset.json").read_text())
+    del description["settings"]["bare_shoulders"]
+    (folder / "dataset.json").write_text(json.dumps(description))
+    render(folder, people=1, **options)
+    with pytest.raises(DatasetError, match=r"rendered with bare_shoulders 0\.0, not 0\.3"):
+        render(folder, bare_shoulders=0.3, **options)
+
+
+def test_bare_shoulders_reach_the_rendered_people(tmp_path, options):
+    render(tmp_path, people=1, bare_shoulders=1, **options)
+    assert Capture.load(Dataset.open(tmp_path).path(0)).traits["bare_shoulders"]
+
+
 @pytest.mark.parametrize("shard", ["0/2", "3/2", "half"])
 def test_a_bad_shard_is_explained(tmp_path, shard):
     with pytest.raises(DatasetError, match="K/N"):
