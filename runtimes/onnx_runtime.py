@@ -4,13 +4,14 @@ import os
 from collections.abc import Callable, Mapping
 from concurrent.futures import ThreadPoolExecutor
 from functools import cache
+from importlib.util import find_spec
 from pathlib import Path
 
 import numpy as np
 
 from runtimes.bundle import Bundle
 from runtimes.manifest import GraphSpec
-from runtimes.runner import Array, BackendError, Runner, RunOptions, Tensors
+from runtimes.runner import OPENVINO, Array, BackendError, Runner, RunOptions, Tensors
 
 # We handle faces, and ONNX Runtime reads this switch as it is imported.
 os.environ.setdefault("ORT_DISABLE_TELEMETRY", "1")
@@ -21,9 +22,14 @@ CPU = "CPUExecutionProvider"
 _ERRORS_ONLY = 3
 
 
-def accelerators() -> list[str]:
-    """The installed providers that compute on this machine."""
+def providers() -> list[str]:
+    """Those installed that compute on this machine."""
     return [name for name in ort.get_available_providers() if name != "AzureExecutionProvider"]
+
+
+def accelerators() -> list[str]:
+    """What can run an ONNX bundle."""
+    return providers() + ([OPENVINO] if find_spec("openvino") else [])
 
 
 def _permitted_cores() -> int:
@@ -45,8 +51,10 @@ def open_session(
     model: Path | bytes, options: RunOptions, settings: ort.SessionOptions | None = None
 ) -> ort.InferenceSession:
     provider = options.accelerator or CPU
-    if provider not in accelerators():
-        raise BackendError(f"ONNX Runtime has no {provider} here: choose from {accelerators()}")
+    if provider == OPENVINO:
+        raise BackendError("OpenVINO runs bundles only: make one with relight-export --target onnx")
+    if provider not in providers():
+        raise BackendError(f"ONNX Runtime has no {provider} here: choose from {providers()}")
     return ort.InferenceSession(model, settings or session_options(options), providers=[provider])
 
 
@@ -102,4 +110,8 @@ class OnnxRunner(Runner):
 
 
 def open_graph(bundle: Bundle, spec: GraphSpec, options: RunOptions) -> Runner:
+    if options.accelerator == OPENVINO:
+        from runtimes.openvino import OpenVinoRunner
+
+        return OpenVinoRunner(bundle, spec, options)
     return OnnxRunner(bundle.folder / spec.file, spec, options)

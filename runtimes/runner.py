@@ -13,6 +13,7 @@ from runtimes.manifest import Evidence, GraphSpec, TensorSpec
 
 Array = NDArray[np.float32]
 Tensors = dict[str, Array]
+OPENVINO = "openvino"
 
 
 class BackendError(UserError):
@@ -28,7 +29,7 @@ class RunOptions:
     threads: int | None = None
     """CPU threads. The default is one for each core."""
     accelerator: str | None = None
-    """An ONNX Runtime provider, `gpu` for LiteRT, or a Core ML compute unit."""
+    """An ONNX Runtime provider, `openvino`, `gpu` for LiteRT, or a Core ML compute unit."""
 
 
 def to_file_layout(array: Array, spec: TensorSpec) -> Array:

@@ -14,7 +14,13 @@ from export.bench.apart import Apart
 from export.bench.host import measure
 from export.bench.pipeline import PhotoSubject, PillowSubject, ProcessSubject, VideoSubject
 from export.bench.results import Row
-from export.bench.subjects import EagerSubject, FileSubject, ShippedSubject, Subject
+from export.bench.subjects import (
+    EagerSubject,
+    FileSubject,
+    ShippedSubject,
+    Subject,
+    each_accelerator,
+)
 from export.commands.options import JsonFile
 from export.errors import ExportError
 from export.reports.files import write_json
@@ -27,6 +33,7 @@ from runtimes.runner import RunOptions
 _MEGAPIXELS = (1, 12, 120)
 _GOAL_MEGAPIXELS = 12
 _MOST_MB = 600
+_FULL = "full at 512"
 
 
 @dataclass(frozen=True)
@@ -69,6 +76,19 @@ class _Session:
         ):
             speed = rival.median_ms / row.median_ms
             yield Goal(work, f"speed over {name}", "at least", limit, speed)
+
+    def fastest_bundle(self, folders: list[Path]) -> Iterator[Goal]:
+        """Of the bundles of `full` that pass parity here, on any accelerator."""
+        eager = EagerSubject("full", self._options)
+        bundles = each_accelerator([str(it) for it in folders], [], self._options.threads)
+        rival, apart, *rows = self._measure(eager, Apart.of(eager), *bundles)
+        passing = [row for row in rows if row.passed and row.model == _FULL]
+        if not passing:
+            raise ExportError(f"no --bundle is one of {_FULL} that passes parity here")
+        best = min(passing, key=lambda row: row.median_ms)
+        for row, name in ((rival, "eager PyTorch's"), (apart, "eager PyTorch's, apart")):
+            speed = row.median_ms / best.median_ms
+            yield Goal(f"{best.name}, {best.backend}", f"speed over {name}", "at least", 3, speed)
 
     def photo(self, name: str, file: Path) -> Iterator[Goal]:
         ours, pillow, apart = self._measure(
@@ -115,6 +135,9 @@ def goals(
     photo: Annotated[
         list[Path] | None, typer.Option(help="Also judge this portrait, resized to 12 MP.")
     ] = None,
+    bundle: Annotated[
+        list[Path] | None, typer.Option(help="Also judge the fastest of these bundles of full.")
+    ] = None,
     threads: Annotated[list[int] | None, typer.Option(min=1, help="Default: 1, then 2.")] = None,
     runs: Annotated[int, typer.Option(min=1)] = 10,
     json: JsonFile = None,
@@ -138,6 +161,7 @@ def goals(
             session = _Session(count, runs)
             results[count] = [
                 *session.networks(against, video),
+                *(session.fastest_bundle(bundle) if bundle else ()),
                 *(goal for name, file in photos for goal in session.photo(name, file)),
                 *session.process(small),
                 *session.scaling(sizes),

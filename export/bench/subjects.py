@@ -5,16 +5,18 @@ from dataclasses import dataclass, field
 from functools import partial
 from importlib import import_module
 from pathlib import Path
+from types import ModuleType
 
 import numpy as np
 
 from export.bench.results import Row
 from export.errors import ExportError
 from relight.shipped import open_shipped
+from relight.weights import SHIPPED
 from runtimes.bundle import BACKENDS, Bundle
 from runtimes.extras import needs_extra
 from runtimes.replay import read_reference, replay, replay_misses
-from runtimes.runner import Runner, RunOptions, Tensors, run_in_order
+from runtimes.runner import OPENVINO, Runner, RunOptions, Tensors, run_in_order
 from runtimes.timing import Work
 
 
@@ -78,8 +80,14 @@ def annotate_bundle(row: Row, bundle: Bundle, scores: dict[str, float]) -> None:
 
 
 class BundleSubject(Subject):
+    @property
+    def _on_openvino(self) -> bool:
+        return self.options.accelerator == OPENVINO
+
     def import_backend(self) -> None:
-        import_module(BACKENDS[Bundle.load(self.source).manifest.target])
+        _backend(self.source)
+        if self._on_openvino:
+            import_module("runtimes.openvino")
 
     def load(self) -> Loaded:
         bundle = Bundle.load(self.source)
@@ -87,6 +95,8 @@ class BundleSubject(Subject):
         return _graph_works(bundle.open(self.options), inputs)
 
     def onnx_files(self) -> list[Path]:
+        if self._on_openvino:
+            return []
         files = (spec.file for spec in Bundle.load(self.source).manifest.graphs.values())
         return [Path(self.source, file) for file in files if file.endswith(".onnx")]
 
@@ -175,3 +185,29 @@ class FileSubject(Subject):
             values = np.random.default_rng(0).random(tensor["shape"]).astype(tensor["dtype"])
             interpreter.set_tensor(tensor["index"], values)
         return Loaded("LiteRT CPU", {"": interpreter.invoke})
+
+
+def _backend(folder: str) -> ModuleType:
+    return import_module(BACKENDS[Bundle.load(folder).manifest.target])
+
+
+def each_accelerator(
+    models: list[str], accelerators: list[str], threads: int | None
+) -> list[Subject]:
+    """Each model on those of `accelerators` that it offers, or else on all that it offers."""
+    from runtimes.onnx_runtime import providers
+
+    subjects: list[Subject] = []
+    known: set[str] = set()
+    for model in models:
+        kind = ShippedSubject if model in SHIPPED else BundleSubject
+        offered = providers() if model in SHIPPED else _backend(model).accelerators()
+        known |= set(offered)
+        chosen = [name for name in offered if name in accelerators] or offered
+        subjects += [kind(model, RunOptions(threads, name)) for name in chosen]
+    if unknown := set(accelerators) - known:
+        raise ExportError(
+            f"none of these bundles runs on an accelerator named {min(unknown)}: "
+            f"choose from {', '.join(sorted(known))}"
+        )
+    return subjects

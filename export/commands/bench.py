@@ -2,7 +2,6 @@
 
 import os
 import platform
-from importlib import import_module
 from pathlib import Path
 from typing import Annotated, Literal
 
@@ -10,12 +9,11 @@ import typer
 
 from export.bench.host import measure
 from export.bench.results import Row
-from export.bench.subjects import BundleSubject, EagerSubject, FileSubject, ShippedSubject, Subject
+from export.bench.subjects import EagerSubject, FileSubject, Subject, each_accelerator
 from export.commands.options import HtmlFile, JsonFile
 from export.errors import ExportError
 from export.reports.bench import read_rows, report_bench
-from relight.weights import SHIPPED
-from runtimes.bundle import BACKENDS, Bundle
+from runtimes.bundle import Bundle
 from runtimes.extras import needs_extra
 from runtimes.runner import RunOptions
 
@@ -88,7 +86,7 @@ def bench(
         cores = os.cpu_count() or 1
         hardware = f"{platform.system()} {platform.machine()}, {cores} cores"
         for count in threads or [cores]:
-            subjects = _subjects(models, accelerator or [], count)
+            subjects = each_accelerator(models, accelerator or [], count)
             subjects += _pipelines(models, count, photo or [], video, process)
             subjects += [_peer(path, count) for path in against or []]
             subjects += [EagerSubject(model, RunOptions(count)) for model in eager or []]
@@ -111,24 +109,6 @@ def _peer(path: Path, threads: int) -> Subject:
     if path.suffix not in (".onnx", ".tflite"):
         raise ExportError(f"--against takes a .onnx or .tflite file, not {path}")
     return FileSubject(str(path), RunOptions(threads))
-
-
-def _subjects(models: list[str], accelerators: list[str], threads: int) -> list[Subject]:
-    subjects: list[Subject] = []
-    known: set[str] = set()
-    for model in models:
-        kind = ShippedSubject if model in SHIPPED else BundleSubject
-        target = "onnx" if model in SHIPPED else Bundle.load(model).manifest.target
-        offered = import_module(BACKENDS[target]).accelerators()
-        known |= set(offered)
-        chosen = [name for name in offered if name in accelerators] or offered
-        subjects += [kind(model, RunOptions(threads, name)) for name in chosen]
-    if unknown := set(accelerators) - known:
-        raise ExportError(
-            f"none of these bundles runs on an accelerator named {min(unknown)}: "
-            f"choose from {', '.join(sorted(known))}"
-        )
-    return subjects
 
 
 def _pipelines(

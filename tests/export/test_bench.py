@@ -24,6 +24,7 @@ def test_bundles_peers_and_pytorch_are_timed_in_one_run(dist, commands, tmp_path
         *("--against", dist / "mobile-onnx-int8/relight.onnx"),
         *("--against", dist / "mobile-tflite-fp32/relight.tflite"),
         *("--accelerator", "cpu", "--accelerator", "CPU_ONLY", "--eager", "mobile"),
+        *("--accelerator", "CPUExecutionProvider"),
         *("--profile", "--html", tmp_path / "bench.html"),
     )
     assert {"mobile-tflite-int8", "relight.tflite", "mobile"} <= set(rows)
@@ -37,6 +38,18 @@ def test_bundles_peers_and_pytorch_are_timed_in_one_run(dist, commands, tmp_path
     assert "mobile-coreml-fp16" in rows or "only on macOS" in result["skipped"][0]
     plotted = (tmp_path / "bench.html").read_text().count("<circle")
     assert plotted == sum(row["passed"] is True for row in rows.values()) >= 2
+
+
+def test_an_onnx_bundle_is_also_timed_on_openvino_and_a_shipped_model_is_not(
+    dist, commands, tmp_path
+):
+    _, result = bench_rows(commands, tmp_path, dist / "mobile-onnx-fp32", "estimator", "--profile")
+    assert [(row["backend"], row["passed"], bool(row["parts_ms"])) for row in result["rows"]] == [
+        ("ONNX Runtime CPU", True, True),
+        ("OpenVINO CPU f32", True, False),
+        ("ONNX Runtime CPU", None, False),
+    ]
+    assert not result["skipped"]
 
 
 def test_a_split_model_and_the_pipeline_around_it_are_timed(commands, tmp_path):

@@ -1,6 +1,7 @@
 import json
 import multiprocessing
 
+import pytest
 from PIL import Image
 from skimage.data import astronaut
 
@@ -8,6 +9,7 @@ from export.bench import goals
 from export.bench.apart import Apart
 from export.bench.pipeline import PillowSubject
 from export.bench.results import Row
+from export.errors import ExportError
 from runtimes.runner import RunOptions
 
 # For each kind of subject, the milliseconds of each row that it gives.
@@ -44,6 +46,23 @@ def test_each_ratio_is_judged_against_its_goal(monkeypatch, tmp_path, capsys):
         "mobile, 12 to 120 MP growth in time at most 10 1.00 1.00",
     } <= lines
     assert set(json.loads((tmp_path / "goals.json").read_text())["goals"]) == {"1", "2"}
+
+
+def test_only_a_passing_bundle_of_full_can_be_the_fastest(monkeypatch):
+    rows = [
+        Row("full", "PyTorch eager", 1, 120),
+        Row("apart", "PyTorch eager", 1, 160),
+        Row("wrong", "A", 1, 10, model="full at 512", passed=False),
+        Row("small", "A", 1, 20, model="full at 256", passed=True),
+        Row("slow", "A", 1, 60, model="full at 512", passed=True),
+        Row("fast", "B", 1, 40, model="full at 512", passed=True),
+    ]
+    monkeypatch.setattr(goals, "measure", lambda *_, **__: (rows, []))
+    judged = [(it.work, it.value) for it in goals._Session(1, 1).fastest_bundle([])]
+    assert judged == [("fast, B", 3), ("fast, B", 4)]
+    del rows[-2:]
+    with pytest.raises(ExportError, match="passes parity"):
+        list(goals._Session(1, 1).fastest_bundle([]))
 
 
 def test_a_subject_is_timed_in_a_process_of_its_own_that_then_ends(tmp_path):
