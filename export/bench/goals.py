@@ -49,6 +49,15 @@ class Goal:
         return self.value >= self.limit if self.bound == "at least" else self.value <= self.limit
 
 
+def _speed(work: str, row: Row, rival: Row, name: str, limit: float) -> Goal:
+    return Goal(work, f"speed over {name}", "at least", limit, rival.median_ms / row.median_ms)
+
+
+def _over_eager(work: str, row: Row, eager: Row, apart: Row) -> Iterator[Goal]:
+    for rival, name in ((eager, "eager PyTorch's"), (apart, "eager PyTorch's, apart")):
+        yield _speed(work, row, rival, name, 3)
+
+
 class _Session:
     """The goals at one thread count. Both sides of a ratio take turns in the same run."""
 
@@ -66,16 +75,11 @@ class _Session:
             ShippedSubject("mobile", options),
             VideoSubject("mobile", options, clip),
         )
-        for work, row, rival, name, limit in (
-            ("mobile, network", mobile, dpr, "DPR's", 15),
-            ("full, network", full, dpr, "DPR's", 1),
-            ("full, network", full, eager, "eager PyTorch's", 3),
-            ("full, network", full, eager_apart, "eager PyTorch's, apart", 3),
-            ("full, each further light", further, dpr, "DPR's", 4),
-            ("mobile, 720p frame", frame, dpr, "DPR's", 5),
-        ):
-            speed = rival.median_ms / row.median_ms
-            yield Goal(work, f"speed over {name}", "at least", limit, speed)
+        yield _speed("mobile, network", mobile, dpr, "DPR's", 15)
+        yield _speed("full, network", full, dpr, "DPR's", 1)
+        yield from _over_eager("full, network", full, eager, eager_apart)
+        yield _speed("full, each further light", further, dpr, "DPR's", 4)
+        yield _speed("mobile, 720p frame", frame, dpr, "DPR's", 5)
 
     def fastest_bundle(self, folders: list[Path]) -> Iterator[Goal]:
         """Of the bundles of `full` that pass parity here, on any accelerator."""
@@ -86,9 +90,7 @@ class _Session:
         if not passing:
             raise ExportError(f"no --bundle is one of {_FULL} that passes parity here")
         best = min(passing, key=lambda row: row.median_ms)
-        for row, name in ((rival, "eager PyTorch's"), (apart, "eager PyTorch's, apart")):
-            speed = row.median_ms / best.median_ms
-            yield Goal(f"{best.name}, {best.backend}", f"speed over {name}", "at least", 3, speed)
+        yield from _over_eager(f"{best.name}, {best.backend}", best, rival, apart)
 
     def photo(self, name: str, file: Path) -> Iterator[Goal]:
         ours, pillow, apart = self._measure(
